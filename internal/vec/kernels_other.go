@@ -1,0 +1,3 @@
+package vec
+
+func accelerated() []kernels { return nil }
