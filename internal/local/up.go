@@ -1,0 +1,137 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// An Installation is the whole of Rankloop, running on one data folder.
+type Installation struct {
+	// Dir is the data folder's absolute path.
+	Dir         string
+	Credentials Credentials
+
+	folder *Folder
+	// stores outlive programs, which use them while they drain.
+	stores, programs []*Server
+}
+
+// Up starts everything on the data folder dir, and returns once the API serves
+// at listen. Progress and news of restarts go to terminal.
+func Up(ctx context.Context, dir, listen string, terminal io.Writer) (*Installation, error) {
+	folder, err := Lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	in := &Installation{Dir: folder.dir, folder: folder}
+	if err := in.start(ctx, listen, terminal); err != nil {
+		in.Stop()
+		return nil, err
+	}
+	return in, nil
+}
+
+func (in *Installation) start(ctx context.Context, listen string, terminal io.Writer) error {
+	f := in.folder
+	listen, err := freeAddress(ctx, listen)
+	if err != nil {
+		return err
+	}
+	if !exists(f.path("postgres")) {
+		_, _ = fmt.Fprintf(terminal, "Setting up %s\n", f.dir)
+		if err := os.WriteFile(f.path(firstStartFile), nil, 0o600); err != nil {
+			return err
+		}
+	}
+	redis, err := f.StartRedis(ctx, terminal)
+	if err != nil {
+		// One message names all that is missing.
+		as, _ := postgresIdentity()
+		_, noPostgres := findPostgresServer(ctx, f.dir, as)
+		return errors.Join(noPostgres, err)
+	}
+	in.stores = append(in.stores, redis)
+	postgres, err := f.StartPostgres(ctx, terminal)
+	if err != nil {
+		return err
+	}
+	in.stores = append(in.stores, postgres)
+
+	env := append(withoutPostgresSettings(os.Environ()), "DATABASE_URL="+postgres.URL, "REDIS_URL="+redis.URL,
+		"RANKLOOP_LISTEN="+listen, "RANKLOOP_CACHE_DIR="+f.path("cache"), "RANKLOOP_CREDENTIALS_FILE="+f.path(credentialsFile))
+	if library, err := FindONNXRuntime(); err == nil {
+		env = append(env, "RANKLOOP_ONNXRUNTIME="+library)
+	} else if wantsModels() {
+		_, _ = fmt.Fprintf(terminal, "%v.\nUntil then feedback works, but no model runs in process.\n", err)
+	}
+	for _, name := range []string{"api", "worker"} {
+		program, err := FindServer(name)
+		if err != nil {
+			return err
+		}
+		in.programs = append(in.programs, f.supervise(name, f.log(name, terminal), terminal, func(ctx context.Context, _ int) (*exec.Cmd, error) {
+			cmd := exec.CommandContext(ctx, program)
+			cmd.Env = env
+			return cmd, nil
+		}))
+	}
+	api, worker := in.programs[0], in.programs[1]
+	if err := api.await(ctx, func(ctx context.Context) bool { return serves(ctx, listen) }); err != nil {
+		return err
+	}
+	// The worker has no port to ask. From here on, its ends are restarts.
+	close(worker.ready)
+	in.Credentials, err = ReadCredentials(f.dir)
+	return err
+}
+
+// firstStartFile stands from the first start until FinishFirstStart.
+const firstStartFile = "first-start"
+
+// FirstStart reports whether the work of a first start is still to be done.
+func (in *Installation) FirstStart() bool { return exists(in.folder.path(firstStartFile)) }
+
+// FinishFirstStart records that the work of a first start is done.
+func (in *Installation) FinishFirstStart() error { return os.Remove(in.folder.path(firstStartFile)) }
+
+// Stop ends all that Up started.
+func (in *Installation) Stop() {
+	Stop(in.programs...)
+	Stop(in.stores...)
+	in.folder.Unlock()
+}
+
+// freeAddress checks that nothing listens at address, whose answers would pass
+// for ours, and gives port 0 a number that lasts across restarts.
+func freeAddress(ctx context.Context, address string) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("%w: choose another address with --listen HOST:PORT", err)
+	}
+	host, _, _ := net.SplitHostPort(address)
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return net.JoinHostPort(host, port), listener.Close()
+}
+
+// direct goes through no proxy.
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
+
+func serves(ctx context.Context, address string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	response, err := direct.Do(request)
+	if err != nil {
+		return false
+	}
+	_ = response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}

@@ -1,0 +1,152 @@
+# shellcheck shell=bash
+# Installs what the other scripts need. They source this file and call `need`.
+# It keeps to bash 3.2, which macOS has; macOS itself is untested.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# internal/local looks in the same folder. Root's is outside its home, which
+# the user that Postgres runs as cannot enter.
+if [ -n "${RANKLOOP_TOOLS:-}" ]; then
+  tools=$RANKLOOP_TOOLS
+elif [ "$(id -u)" = 0 ]; then
+  tools=/opt/rankloop/tools
+else
+  tools=${XDG_DATA_HOME:-$HOME/.local/share}/rankloop/tools
+fi
+# Go comes first, since it is installed only when the machine's own is too old.
+PATH=$tools/go/bin:$PATH:/usr/local/go/bin:$tools/cc/bin:$tools/chromium/bin
+export PATH CGO_ENABLED=1
+go_version=$(sed -n 's/^go \([0-9]*\.[0-9]*\).*/\1/p' "$root/go.mod")
+
+have() { command -v "$1" >/dev/null; }
+
+# Programs that internal/local looks for are named to `need` only when missing.
+installed() {
+  case $1 in
+    go) have go && go -C "$root" list -m >/dev/null 2>&1 ;;
+    cc) have "${CC:-cc}" || have gcc || have clang ;;
+    chromium) have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ] ;;
+    *) false ;;
+  esac
+}
+
+describe() {
+  case $1 in
+    go) echo "Go $go_version or newer" ;;
+    cc) echo 'a C compiler (gcc or clang)' ;;
+    postgres) echo 'PostgreSQL 15 or newer' ;;
+    postgres@*) echo "PostgreSQL ${1#*@}, which made the data folder" ;;
+    redis) echo 'Redis 7 or newer' ;;
+    onnxruntime) echo 'ONNX Runtime 1.24 or newer' ;;
+    chromium) echo 'Chromium' ;;
+  esac
+}
+
+# from_conda FOLDER SPEC...
+from_conda() {
+  local conda prefix=$tools/$1
+  shift
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || return
+  rm -rf "$prefix"
+  "$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" || { rm -rf "$prefix" && false; }
+}
+
+from_brew() { have brew && brew install "$@"; }
+
+from_apt() {
+  local sudo=
+  have apt-get || return
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update && $sudo env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+}
+
+# unpack_apt FOLDER PACKAGE PROGRAM... unpacks a package and what it lacks,
+# and wraps each program (a pattern within the package) into FOLDER/bin. Unlike
+# an install, this needs no root and starts no system-wide server.
+unpack_apt() {
+  local prefix=$tools/$1 package=$2 deb pattern program libraries
+  shift 2
+  have apt-get || return
+  rm -rf "$prefix"
+  mkdir -p "$prefix/bin" "$prefix/apt/lists/partial" "$prefix/apt/archives/partial"
+  local apt=(apt-get -o Debug::NoLocking=1 -o "Dir::State::Lists=$prefix/apt/lists" -o "Dir::Cache=$prefix/apt")
+  "${apt[@]}" update && "${apt[@]}" install --yes --download-only --reinstall --no-install-recommends "$package" || return
+  for deb in "$prefix"/apt/archives/*.deb; do dpkg --extract "$deb" "$prefix/files" || return; done
+  rm -rf "$prefix/apt"
+  libraries=$(printf '%s:' "$prefix"/files/{usr/,}lib/*-linux-gnu{,/pulseaudio})
+  for pattern in "$@"; do
+    for program in "$prefix"/files/$pattern; do
+      [ -x "$program" ] || return
+      printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' "${libraries%:}" "$program" >"$prefix/bin/${program##*/}"
+      chmod +x "$prefix/bin/${program##*/}"
+    done
+  done
+}
+
+# Microsoft's PyPI and npm packages each hold the library.
+onnxruntime_from_pip() {
+  python3 -m pip install --no-deps --only-binary :all: --target "$1" 'onnxruntime>=1.24' && keep_onnxruntime "$1/onnxruntime/capi"
+}
+
+onnxruntime_from_npm() {
+  have npm && (cd "$1" && npm pack onnxruntime-node@1.24 && tar -xzf onnxruntime-node-*.tgz) &&
+    keep_onnxruntime "$1"/package/bin/*/"$(node -p 'process.platform + "/" + process.arch')"
+}
+
+keep_onnxruntime() { mkdir -p "$tools/onnxruntime/lib" && mv "$1"/libonnxruntime.* "$tools/onnxruntime/lib"; }
+
+install_onnxruntime() {
+  local scratch status=0
+  from_conda onnxruntime 'onnxruntime-cpp=1.24.*=*cpu' && return
+  from_brew onnxruntime && return
+  scratch=$(mktemp -d "$tools/download.XXXXXX")
+  onnxruntime_from_pip "$scratch" || onnxruntime_from_npm "$scratch" ||
+    { from_apt python3-pip && onnxruntime_from_pip "$scratch"; } || status=1
+  rm -rf "$scratch"
+  return $status
+}
+
+install_postgres() {
+  local major=${1:-17}
+  from_conda "postgres-$major" "postgresql=$major" || from_brew "postgresql@$major" ||
+    unpack_apt "postgres${1:+-$1}" "postgresql${1:+-$1}" 'usr/lib/postgresql/*/bin/'{postgres,initdb,pg_dump,pg_restore}
+}
+
+install() {
+  case $1 in
+    # From 1.21 on, an older Go fetches the version that go.mod names.
+    go) from_conda go "go-nocgo>=$go_version" || from_brew go || { from_apt golang-go ca-certificates && installed go; } ;;
+    cc) from_conda cc gcc || from_apt gcc libc6-dev ;;
+    postgres) install_postgres ;;
+    postgres@*) install_postgres "${1#*@}" ;;
+    redis) from_conda redis 'redis-server>=7' || from_brew redis || unpack_apt redis redis-server usr/bin/redis-server ;;
+    onnxruntime) install_onnxruntime ;;
+    chromium) from_brew --cask google-chrome || from_apt chromium || unpack_apt chromium chromium usr/lib/chromium/chromium ;;
+  esac
+}
+
+# need NAME... installs those that are missing. If some cannot be, it names them
+# all in one message, and fails.
+need() {
+  local name failed=
+  for name in "$@"; do
+    installed "$name" && continue
+    echo "Installing $(describe "$name")..." >&2
+    # Postgres may run as another user, who must be able to read its files.
+    if ! (umask 022 && mkdir -p "$tools" && install "$name" >>"$tools/install.log" 2>&1); then
+      failed="$failed
+  - $(describe "$name")"
+    fi
+  done
+  hash -r
+  # A Go from conda-forge would ask for its own compiler by a long name.
+  for name in gcc clang cc; do
+    if [ -z "${CC:-}" ] && have $name; then export CC=$name; fi
+  done
+  [ -z "$failed" ] && return
+  cat >&2 <<MESSAGE
+These could not be installed (see $tools/install.log):$failed
+Install them yourself, or install micromamba, conda or Homebrew, and run this again.
+MESSAGE
+  return 1
+}
