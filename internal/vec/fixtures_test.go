@@ -6,13 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-)
 
-// failer is what testing.T, testing.B and rapid.T share.
-type failer interface {
-	Helper()
-	Fatal(...any)
-}
+	"pgregory.net/rapid"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -24,7 +20,7 @@ func must[T any](value T, err error) T {
 func noise(random *rand.Rand, dim int) []float32 {
 	v := make([]float32, dim)
 	for i := range v {
-		v[i] = random.Float32() - random.Float32()
+		v[i] = float32(random.Float32()) - float32(random.Float32())
 	}
 	Normalize(v)
 	return v
@@ -56,7 +52,7 @@ func draw(next func() []float32, count int) [][]float32 {
 	return vectors
 }
 
-func write(t failer, dim int, vectors [][]float32) []byte {
+func write(t rapid.TB, dim int, vectors [][]float32) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	w := must(NewWriter(&file, dim))

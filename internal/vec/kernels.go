@@ -50,7 +50,8 @@ func estimatePortable(out []int16, blocks, tables []byte, bias, along int16) {
 	}
 }
 
-// mulFixed multiplies by a fraction of 2^15 and rounds, as VPMULHRSW and SQRDMULH do.
+// mulFixed multiplies by a fraction of 2^15 and rounds, as VPMULHRSW and SQRDMULH do. Those two differ only on
+// -2^15 squared, which no Writer stores.
 func mulFixed(a, b int16) int16 {
 	return int16((int32(a)*int32(b) + 1<<14) >> 15)
 }
