@@ -13,10 +13,12 @@ elif [ "$(id -u)" = 0 ]; then
 else
   tools=${XDG_DATA_HOME:-$HOME/.local/share}/rankloop/tools
 fi
-# Go comes first, since it is installed only when the machine's own is too old.
-PATH=$tools/go/bin:$PATH:/usr/local/go/bin:$tools/cc/bin:$tools/chromium/bin
+# These are installed only where the machine's own are missing or too old.
+for name in python node go golangci-lint shellcheck compose chromium; do PATH=$tools/$name/bin:$PATH; done
+PATH=$PATH:/usr/local/go/bin:$tools/cc/bin
 export PATH CGO_ENABLED=1
 go_version=$(sed -n 's/^go \([0-9]*\.[0-9]*\).*/\1/p' "$root/go.mod")
+golangci_version=2.12.2
 
 have() { command -v "$1" >/dev/null; }
 
@@ -26,6 +28,11 @@ installed() {
     go) have go && go -C "$root" list -m >/dev/null 2>&1 ;;
     cc) have "${CC:-cc}" || have gcc || have clang ;;
     chromium) have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ] ;;
+    golangci-lint) golangci-lint version 2>/dev/null | grep -qF " $golangci_version " ;;
+    shellcheck) have shellcheck ;;
+    python) python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
+    node) have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' ;;
+    compose) have docker-compose || docker compose version >/dev/null 2>&1 ;;
     *) false ;;
   esac
 }
@@ -39,6 +46,11 @@ describe() {
     redis) echo 'Redis 7 or newer' ;;
     onnxruntime) echo 'ONNX Runtime 1.24 or newer' ;;
     chromium) echo 'Chromium' ;;
+    golangci-lint) echo "golangci-lint $golangci_version" ;;
+    shellcheck) echo 'ShellCheck' ;;
+    python) echo 'Python 3.11 or newer, with venv' ;;
+    node) echo 'Node.js 20 or newer, with npm' ;;
+    compose) echo 'Docker Compose' ;;
   esac
 }
 
@@ -122,6 +134,14 @@ install() {
     redis) from_conda redis 'redis-server>=7' || from_brew redis || unpack_apt redis redis-server usr/bin/redis-server ;;
     onnxruntime) install_onnxruntime ;;
     chromium) from_brew --cask google-chrome || from_apt chromium || unpack_apt chromium chromium usr/lib/chromium/chromium ;;
+    golangci-lint)
+      from_conda golangci-lint "golangci-lint=$golangci_version" ||
+        GOBIN=$tools/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+      ;;
+    shellcheck) from_conda shellcheck shellcheck || from_brew shellcheck || unpack_apt shellcheck shellcheck usr/bin/shellcheck ;;
+    python) from_conda python python=3.12 || from_brew python || from_apt python3-venv ;;
+    node) from_conda node 'nodejs>=20' || from_brew node || { from_apt nodejs npm && installed node; } ;;
+    compose) from_conda compose docker-compose || from_brew docker-compose || from_apt docker-compose ;;
   esac
 }
 

@@ -1,0 +1,72 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// A Database is a Postgres to work on directly: a data folder's or the user's own.
+type Database struct {
+	URL string
+	// release undoes what it took to reach it.
+	release func()
+}
+
+// External is the user's own Postgres.
+func External(url string) *Database { return &Database{URL: url, release: func() {}} }
+
+// Open reaches the database of the data folder dir. If Rankloop is not running
+// there, it starts Postgres alone, until Close.
+func Open(ctx context.Context, dir string, terminal io.Writer) (*Database, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !exists(filepath.Join(dir, "postgres")) {
+		return nil, fmt.Errorf("%s holds no Rankloop data: name the data folder with --data, or set DATABASE_URL for your own Postgres", dir)
+	}
+	folder, err := Lock(dir)
+	if errors.Is(err, ErrInUse) {
+		return External(databaseURL(dir)), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return folder.database(ctx, terminal)
+}
+
+func (f *Folder) database(ctx context.Context, terminal io.Writer) (*Database, error) {
+	server, err := f.StartPostgres(ctx, terminal)
+	if err != nil {
+		f.Unlock()
+		return nil, err
+	}
+	return &Database{URL: server.URL, release: func() { Stop(server); f.Unlock() }}, nil
+}
+
+// Close stops whatever Open started.
+func (d *Database) Close() { d.release() }
+
+// RestoreFolder makes the new data folder dir from a backup.
+func RestoreFolder(ctx context.Context, dir, backup string, terminal io.Writer) error {
+	folder, err := Lock(dir)
+	if err != nil {
+		return err
+	}
+	db, err := folder.database(ctx, terminal)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.Restore(ctx, backup); err != nil {
+		return err
+	}
+	if err := os.Remove(folder.path(firstStartFile)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
