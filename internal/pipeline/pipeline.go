@@ -1,0 +1,148 @@
+// Package pipeline answers a query from one index: it runs the sources, fuses their ranks, reranks and gates.
+package pipeline
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"rankloop/internal/index"
+	"rankloop/internal/inference"
+)
+
+const (
+	// MaxLimit is the most hits of one search. It is also the depth of every source, whatever the
+	// limit, so that a shorter list is a prefix of a longer one.
+	MaxLimit = 100
+	// RerankDepth is how many of the fused candidates the reranker reads.
+	RerankDepth = 20
+)
+
+// seedCount is how many of the other sources' best matches the structure source starts from.
+var seedCount = func() int {
+	if n, err := strconv.Atoi(os.Getenv("KNOB_SEEDS")); err == nil {
+		return n
+	}
+	return 5
+}()
+
+// A Pipeline is one set-up that answers searches. It is a plain value, safe for concurrent use.
+type Pipeline struct {
+	Index    *index.Index
+	Embedder inference.Embedder // the one that made the index's vectors; nil if none is configured
+	Reranker inference.Reranker // nil if none is configured
+	Weights  Weights
+	Overlay  Overlay // nil without a tuning
+}
+
+// An Overlay changes what the sources score, without changing the index. Filters apply to it as to the rest.
+type Overlay interface {
+	// Boosts are added to their regions' lexical scores. See index.Query.Weights for the scale.
+	Boosts(query *index.Query) []index.Match
+	// Similarities stand in for the cosines of their regions' stored vectors with the query's.
+	Similarities(query []float32) []index.Match
+}
+
+// Search answers a request. A model that fails costs its stage, which the result's degradations then name;
+// the only error is that of a cancelled ctx. Pass inference.Patient(ctx) to wait for the models instead.
+func (p Pipeline) Search(ctx context.Context, request Request, gate Gate) (Result, error) {
+	s := &search{Pipeline: p, Request: request, query: p.Index.Query(request.Query)}
+	s.Degradations = []string{}
+	if s.query.Empty() {
+		return s.Result, nil
+	}
+	s.scope = p.Index.Scope(MaxLimit, request.OnePerDocument, request.Filter, request.Excluded)
+	s.retrieve(ctx)
+	if s.Rerank {
+		s.degrade("reranking", s.rerank(ctx))
+	}
+	if err := ctx.Err(); err == context.Canceled { //nolint:errorlint // Err returns the sentinel itself
+		return Result{}, err
+	}
+	s.admit(gate)
+	return s.Result, nil
+}
+
+// A search is the state of one request on its way through the stages.
+type search struct {
+	Pipeline
+	Request
+	Result
+	query *index.Query
+	scope index.Scope
+}
+
+func (s *search) wants(source Source) bool {
+	return len(s.Sources) == 0 || slices.Contains(s.Sources, source)
+}
+
+// timed starts a clock; the function that it returns adds the time since then to total.
+func timed(total *time.Duration) func() {
+	start := time.Now()
+	return func() { *total += time.Since(start) }
+}
+
+// retrieve runs the sources and leaves the fused candidates. Structure needs the others' best matches, so it comes last.
+func (s *search) retrieve(ctx context.Context) {
+	var lexical, dense []index.Match
+	if s.wants(Dense) {
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			lexical = s.lexical()
+		}()
+		var err error
+		dense, err = s.dense(ctx)
+		<-done
+		s.degrade("dense retrieval", err)
+	} else {
+		lexical = s.lexical()
+	}
+
+	stop := timed(&s.Timings.Fuse)
+	pool := newPool(s.Index, s.query, s.OnePerDocument)
+	pool.add(lexical, func(r *Ranks) *int { return &r.Lexical })
+	pool.add(dense, func(r *Ranks) *int { return &r.Dense })
+	stop()
+	if s.wants(Structure) {
+		stop := timed(&s.Timings.Structure)
+		structure := s.query.Structure(s.scope, pool.best(s.Weights, seedCount))
+		pool.add(structure, func(r *Ranks) *int { return &r.Structure })
+		stop()
+	}
+	defer timed(&s.Timings.Fuse)()
+	s.Candidates = pool.candidates
+	s.Weights.Fuse(s.Candidates)
+}
+
+func (s *search) lexical() []index.Match {
+	if !s.wants(Lexical) {
+		return nil
+	}
+	defer timed(&s.Timings.Lexical)()
+	var boosts []index.Match
+	if s.Overlay != nil {
+		boosts = s.Overlay.Boosts(s.query)
+	}
+	return s.query.Lexical(s.scope, boosts)
+}
+
+func (s *search) hit(c Candidate) Hit {
+	return Hit{Region: s.Index.Region(c.Region), Document: s.Index.Document(s.Index.DocumentOf(c.Region)), Ranks: c.Ranks}
+}
+
+func (s *search) admit(gate Gate) {
+	defer timed(&s.Timings.Gate)()
+	s.Hits = make([]Hit, 0, min(s.Limit, len(s.Candidates)))
+	for _, c := range s.Candidates {
+		if len(s.Hits) == s.Limit {
+			return
+		}
+		if hit := s.hit(c); gate == nil || gate(&hit) {
+			hit.Highlights = s.query.Highlights(&hit.Region)
+			s.Hits = append(s.Hits, hit)
+		}
+	}
+}

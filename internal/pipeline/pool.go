@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"slices"
+
+	"rankloop/internal/index"
+)
+
+// A pool merges the sources' lists into candidates: one for each region, or for each document.
+type pool struct {
+	index          *index.Index
+	query          *index.Query
+	onePerDocument bool
+	candidates     []Candidate
+	places         map[int]int // in candidates, by region or document
+}
+
+func newPool(ix *index.Index, query *index.Query, onePerDocument bool) *pool {
+	return &pool{ix, query, onePerDocument, make([]Candidate, 0, 3*MaxLimit), make(map[int]int, 3*MaxLimit)}
+}
+
+// add enters one source's list under the rank that field picks. Where sources prefer different regions of a
+// document, it is shown by the one with more identifiers, and else by the one ranked best by words or by meaning.
+func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
+	for i, m := range matches {
+		key := m.Region
+		if p.onePerDocument {
+			key = p.index.DocumentOf(m.Region)
+		}
+		place, ok := p.places[key]
+		if !ok {
+			place = len(p.candidates)
+			p.places[key] = place
+			p.candidates = append(p.candidates, Candidate{Region: m.Region, Identifiers: p.query.Identifiers(m.Region)})
+		}
+		c := &p.candidates[place]
+		*field(&c.Ranks) = i + 1
+		if c.Region != m.Region {
+			n := p.query.Identifiers(m.Region)
+			if betterByMeaning := c.Ranks.Structure == 0 && c.Ranks.Dense < c.Ranks.Lexical; n > c.Identifiers || n == c.Identifiers && betterByMeaning {
+				c.Region, c.Identifiers = m.Region, n
+			}
+		}
+	}
+}
+
+// best returns the regions of the first n candidates as fused so far.
+func (p *pool) best(w Weights, n int) []int {
+	fused := slices.Clone(p.candidates)
+	w.Fuse(fused)
+	regions := make([]int, min(n, len(fused)))
+	for i := range regions {
+		regions[i] = fused[i].Region
+	}
+	return regions
+}
