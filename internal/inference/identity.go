@@ -48,3 +48,11 @@ func (id Identity) exactPart() string {
 	return fmt.Sprintf("%q %q %q %q %q %d %d",
 		id.Digest, id.Precision, id.Pooling, id.QueryPrefix, id.DocumentPrefix, id.Dimensions, id.Window)
 }
+
+// Prefix is what goes before each window of a text in the given role.
+func (id Identity) Prefix(role Role) string {
+	if role == Query {
+		return id.QueryPrefix
+	}
+	return id.DocumentPrefix
+}

@@ -61,6 +61,16 @@ func (e Embedding) Pooled() []float32 {
 	return sum
 }
 
+// PoolQueries leaves each embedding with one vector if the role is Query, as Embed promises.
+func PoolQueries(role Role, embeddings []Embedding) {
+	if role != Query {
+		return
+	}
+	for i, e := range embeddings {
+		embeddings[i].Windows = [][]float32{e.Pooled()}
+	}
+}
+
 // Normalize scales v to unit length. It reports false, and leaves v alone, if v is zero or not finite.
 func Normalize(v []float32) bool {
 	length := math.Sqrt(Dot(v, v))
@@ -88,6 +98,24 @@ type Languages []string
 // Covers reports whether the model can read a language, given as a code such as "de" or "pt-BR".
 // An unknown language ("" or "und") counts as covered.
 func (l Languages) Covers(code string) bool {
-	base, _, _ := strings.Cut(strings.ToLower(code), "-")
+	base := baseLanguage(code)
 	return len(l) == 0 || base == "" || base == "und" || slices.Contains(l, base)
+}
+
+// ParseLanguages reads codes as a model card or an operator writes them. "all" and "multilingual" cover everything.
+func ParseLanguages(codes []string) Languages {
+	var l Languages
+	for _, code := range codes {
+		base := baseLanguage(code)
+		if base == "all" || base == "multilingual" {
+			return nil
+		}
+		l = append(l, base)
+	}
+	return l
+}
+
+func baseLanguage(code string) string {
+	base, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(code)), "-")
+	return base
 }
