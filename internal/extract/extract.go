@@ -58,12 +58,6 @@ type Document struct {
 	Regions []Region
 }
 
-// PDFReader gives the text of a PDF. Package pdf has one; it is kept apart because it embeds a large program.
-type PDFReader interface {
-	// Pages returns the title that the file declares and each page's text, with a blank line between paragraphs.
-	Pages(ctx context.Context, data []byte) (title string, pages []string, err error)
-}
-
 // Read extracts a file. An *Error says that the file is at fault and will fail again; any other error may pass.
 // Only the PDF format uses ctx and pdfs.
 func Read(ctx context.Context, format Format, data []byte, pdfs PDFReader) (Document, error) {
@@ -73,6 +67,12 @@ func Read(ctx context.Context, format Format, data []byte, pdfs PDFReader) (Docu
 	switch format {
 	case Text, Markdown, MDX:
 		return readWritten(format, data)
+	case HTML:
+		return readHTML(data)
+	case DOCX:
+		return readDOCX(data)
+	case PDF:
+		return readPDF(ctx, data, pdfs)
 	default:
 		return Document{}, errUnsupported
 	}

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -36,14 +37,19 @@ type heading struct {
 	anchor string
 }
 
-// document splits the outline into regions. With no title given, a top heading or an opening one serves.
+// document splits the outline into regions. With no title given, the top heading serves.
 func (o *outline) document(title string) Document {
-	for i, b := range o.blocks {
-		if title == "" && b.heading != nil && (i == 0 || b.heading.level == 1) {
-			title = b.heading.text
+	return Document{Source: o.source, Title: cmp.Or(label(title), topHeading(o.blocks)), Regions: o.regions()}
+}
+
+// topHeading gives the heading that opens a document, or else its first of level 1.
+func topHeading(blocks []block) string {
+	for i, b := range blocks {
+		if b.heading != nil && (i == 0 || b.heading.level == 1) {
+			return b.heading.text
 		}
 	}
-	return Document{Source: o.source, Title: label(title), Regions: o.regions()}
+	return ""
 }
 
 // add appends a block without the white space around it, unless it has nothing to read.
@@ -81,10 +87,9 @@ func (o *outline) regions() []Region {
 			current.lead = nil
 		}
 		current.lead = append(current.lead, b.span)
-		current.place.Anchor = b.heading.anchor
-		current.place.Headings = make([]string, len(open))
+		current.place.Headings, current.place.Anchor = make([]string, len(open)), ""
 		for i, h := range open {
-			current.place.Headings[i] = h.text
+			current.place.Headings[i], current.place.Anchor = h.text, cmp.Or(h.anchor, current.place.Anchor)
 		}
 	}
 	regions = o.appendSection(regions, current)

@@ -13,7 +13,7 @@ type Region struct {
 	Start, End int
 	// Headings is the path to the region, outermost first, in plain text. Regions share these slices.
 	Headings []string
-	// Anchor is the fragment that links to the innermost heading, with no "#" and not percent-encoded.
+	// Anchor is the fragment that links to the innermost heading that has one, with no "#" and not percent-encoded.
 	Anchor string
 	// Page counts from 1, and is 0 in formats without pages.
 	Page int

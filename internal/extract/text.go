@@ -19,7 +19,7 @@ func readWritten(format Format, data []byte) (Document, error) {
 		return readMarkdown(source, format == MDX), nil
 	}
 	o := outline{source: source}
-	o.addParagraphs(span{0, len(source)}, 0)
+	o.addParagraphs()
 	return o.document(""), nil
 }
 
@@ -43,15 +43,15 @@ func decode(data []byte) (string, error) {
 }
 
 // addParagraphs adds the runs of lines that blank lines part.
-func (o *outline) addParagraphs(s span, page int) {
-	start := s.Start
-	for at := s.Start; at < s.End; {
-		line := span{at, at + lineEnd(o.source[at:s.End])}
-		if strings.HasPrefix(o.source[line.End-1:s.End], "\r\n") {
+func (o *outline) addParagraphs() {
+	start := 0
+	for at := 0; at < len(o.source); {
+		line := span{at, at + lineEnd(o.source[at:])}
+		if strings.HasPrefix(o.source[line.End-1:], "\r\n") {
 			line.End++
 		}
-		if at = line.End; at == s.End || o.trim(line).size() == 0 {
-			o.add(block{span: span{start, at}, page: page})
+		if at = line.End; at == len(o.source) || o.trim(line).size() == 0 {
+			o.add(block{span: span{start, at}})
 			start = at
 		}
 	}
