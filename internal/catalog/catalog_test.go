@@ -1,0 +1,48 @@
+package catalog_test
+
+import (
+	"fmt"
+	"testing"
+
+	"rankloop/internal/testbed"
+)
+
+type M = testbed.M
+
+func TestAProjectComesWithADatasetAndAModel(t *testing.T) {
+	t.Parallel()
+	api := testbed.Start(t).Account()
+	api.Post("/api/v1/projects", M{"slug": "support"}).Want(201).Has(M{
+		"project.owner_slug": api.Account, "project.type": "embedding", "project.capabilities": []string{"dataset.search_feedback"},
+	})
+	api.Post("/api/v1/projects", M{"slug": "support"}).Want(409, "project_exists")
+	api.Post("/api/v1/projects", M{"slug": "Not A Slug"}).Want(422).Has(M{"detail.0.loc": []string{"body", "slug"}}).Lacks("Not A")
+	path := "/api/v1/projects/" + api.Account + "/support"
+	api.Get(path + "/datasets").Want(200).Has(M{"total_count": 1, "data.0.kind": "embedding", "data.0.archived_at": nil})
+	api.Get(path + "/models").Want(200).Has(M{"data.*.slug": []string{"default"}, "data.0.revision": 1})
+	api.Get("/api/v1/projects").Want(200).Has(M{"data.*.slug": []string{"default", "support"}})
+
+	api.Patch(path, M{"capabilities": []string{}}).Want(200)
+	api.Get(path).Want(200).Has(M{"project.capabilities": []string{}})
+	api.Patch(path, M{}).Want(422)
+
+	second := api.Post(path+"/datasets", M{"name": "second"}).Want(201).Int("id")
+	api.Delete(fmt.Sprintf("%s/datasets/%d", api.ProjectPath(), second)).Want(404, "retrieval_dataset_not_found")
+	api.Delete(fmt.Sprintf("%s/datasets/%d", path, second)).Want(204)
+	api.Delete(path).Want(204)
+	api.Get(path).Want(404, "project_not_found")
+}
+
+func TestModelsKeepTheirHistory(t *testing.T) {
+	t.Parallel()
+	api := testbed.Start(t).Account()
+	path := api.ProjectPath() + "/models"
+	api.Post(path, M{"slug": "mine"}).Want(201).Has(M{"revision": 1, "backend": nil})
+	api.Post(path, M{"slug": "mine"}).Want(409, "model_exists")
+	api.Post(path, M{"slug": "other", "backend": "http://127.0.0.1:1"}).Want(422).Has(M{"detail.0.loc.1": "backend"})
+	api.Post(path+"/mine/revisions", nil).Want(201).Has(M{"slug": "mine", "revision": 2})
+	api.Get(path + "/mine/revisions").Want(200).Has(M{"data.*.revision": []int{1, 2}})
+	api.Delete(path + "/mine").Want(204)
+	api.Post(path+"/mine/revisions", M{}).Want(404, "model_not_found")
+	api.Get(path+"/%00%FF/revisions").Want(404, "model_not_found")
+}

@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"rankloop/internal/access"
+	"rankloop/internal/fault"
+	"rankloop/models"
+)
+
+const maxDatasetNameBytes = 128
+
+// Refusals.
+var (
+	// ErrDatasetNotFound is the one answer to every way of not owning a dataset.
+	ErrDatasetNotFound     = fault.New(http.StatusNotFound, "retrieval_dataset_not_found", "You own no such dataset.")
+	ErrFeedbackUnavailable = fault.New(http.StatusConflict, "retrieval_feedback_unavailable",
+		"The project lacks the capability "+SearchFeedback+". What it has stored is kept.")
+)
+
+// DatasetRef names a dataset. Owner and Project are empty where a request gives only the id.
+type DatasetRef struct {
+	Owner, Project string
+	ID             int64
+}
+
+// Dataset is a dataset that its holder has been allowed to use, as it was when found.
+type Dataset struct {
+	models.Dataset
+	WorkspaceID    int64
+	Owner, Project string
+	Capabilities   []string `gorm:"serializer:json"`
+}
+
+// RequireFeedback refuses a dataset whose project lacks SearchFeedback.
+func (d Dataset) RequireFeedback() error {
+	if slices.Contains(d.Capabilities, SearchFeedback) {
+		return nil
+	}
+	return ErrFeedbackUnavailable
+}
+
+// Dataset finds one of the caller's own datasets, and then requires the scope.
+func (s *Service) Dataset(ctx context.Context, caller access.Caller, ref DatasetRef, scope access.Scope) (Dataset, error) {
+	dataset, err := s.findDataset(ctx, ref)
+	if err != nil {
+		return Dataset{}, err
+	}
+	if !caller.Owns(dataset.Owner) {
+		return Dataset{}, ErrDatasetNotFound
+	}
+	return dataset, caller.Require(scope)
+}
+
+// DatasetAsOperator finds anyone's dataset for an operator. Others learn no more than from Dataset.
+func (s *Service) DatasetAsOperator(ctx context.Context, caller access.Caller, ref DatasetRef) (Dataset, error) {
+	dataset, err := s.findDataset(ctx, ref)
+	if err != nil {
+		return Dataset{}, err
+	}
+	if !caller.Operator && !caller.Owns(dataset.Owner) {
+		return Dataset{}, ErrDatasetNotFound
+	}
+	return dataset, caller.RequireOperator()
+}
+
+func (s *Service) findDataset(ctx context.Context, ref DatasetRef) (dataset Dataset, err error) {
+	err = models.Touched(s.db.WithContext(ctx).Raw(`
+		SELECT d.*, p.workspace_id, w.slug AS owner, p.slug AS project, p.capabilities
+		FROM datasets d JOIN projects p ON p.id = d.project_id JOIN workspaces w ON w.id = p.workspace_id
+		WHERE d.id = ?`, ref.ID).Scan(&dataset), ErrDatasetNotFound)
+	if err == nil && ref != (DatasetRef{ID: ref.ID}) && (ref.Owner != dataset.Owner || ref.Project != dataset.Project) {
+		err = ErrDatasetNotFound
+	}
+	return dataset, err
+}
+
+// DatasetEntry is a dataset in its project's list.
+type DatasetEntry struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// ArchivedAt is always null: clients of the published contract read it.
+	ArchivedAt *time.Time `json:"archived_at"`
+	CreatedAt  time.Time  `json:"created_at"`
+}
+
+func entry(row models.Dataset) DatasetEntry {
+	return DatasetEntry{ID: row.ID, Name: row.Name, Kind: "embedding", CreatedAt: row.CreatedAt}
+}
+
+// Datasets lists a project's datasets, oldest first.
+func (s *Service) Datasets(ctx context.Context, project Project) ([]DatasetEntry, error) {
+	var rows []models.Dataset
+	err := s.db.WithContext(ctx).Order("id").Find(&rows, "project_id = ?", project.ID).Error
+	entries := make([]DatasetEntry, len(rows))
+	for i, row := range rows {
+		entries[i] = entry(row)
+	}
+	return entries, err
+}
+
+// CreateDataset adds a dataset to a project.
+func (s *Service) CreateDataset(ctx context.Context, caller access.Caller, project Project, name string) (DatasetEntry, error) {
+	if err := caller.Require(access.AccountManage); err != nil {
+		return DatasetEntry{}, err
+	}
+	var problems fault.Problems
+	problems.Text(fault.Body("name"), name, maxDatasetNameBytes)
+	if err := problems.Err(); err != nil {
+		return DatasetEntry{}, err
+	}
+	row, err := createDataset(s.db.WithContext(ctx), project.ID, name)
+	return entry(row), err
+}
+
+func createDataset(tx *gorm.DB, projectID int64, name string) (row models.Dataset, err error) {
+	err = tx.Raw("INSERT INTO datasets (project_id, name) VALUES (?, ?) RETURNING *", projectID, name).Scan(&row).Error
+	return row, err
+}
+
+// DeleteDataset removes a dataset with its events and pairs.
+func (s *Service) DeleteDataset(ctx context.Context, caller access.Caller, ref DatasetRef) error {
+	dataset, err := s.Dataset(ctx, caller, ref, access.AccountManage)
+	if err != nil {
+		return err
+	}
+	return s.db.WithContext(ctx).Delete(&models.Dataset{ID: dataset.ID}).Error
+}
