@@ -1,0 +1,26 @@
+// Command worker runs the background jobs. It keeps no state but a cache, so
+// any number may run.
+package main
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/alecthomas/kong"
+
+	"rankloop/internal/app"
+	"rankloop/internal/version"
+	"rankloop/tasks"
+)
+
+func main() {
+	var flags struct {
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	kong.Parse(&flags, kong.Vars{"version": version.Version},
+		kong.Description("Run background jobs. Settings come from the environment: see docs/configuration.md."))
+	app.Main("worker", app.Parts{Queue: tasks.NewQueue}, func(ctx context.Context, a *app.App) error {
+		slog.Info("working", "version", version.Version)
+		return tasks.Work(ctx, a.Redis, a.Jobs)
+	})
+}

@@ -1,0 +1,120 @@
+package handlers
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"rankloop/internal/fault"
+	"rankloop/internal/wire"
+)
+
+const (
+	jsonType = "application/json"
+	// smallBody is the limit of a request that carries no more than settings.
+	smallBody = 64 << 10
+	// bodySilence is how long a client may send nothing in the middle of a body.
+	bodySilence = 10 * time.Second
+	// bodyRate, in bytes a second, is the slowest that a body may arrive after that much grace.
+	bodyRate = 16 << 10
+)
+
+var (
+	errTooLarge  = fault.New(http.StatusRequestEntityTooLarge, "payload_too_large", "")
+	errMediaType = fault.New(http.StatusUnsupportedMediaType, "unsupported_media_type", "")
+	errBodyCut   = fault.New(http.StatusBadRequest, "invalid_request", "The body ended early or arrived too slowly.")
+)
+
+// cleanParams replaces what Postgres cannot hold in a path, so that it simply matches nothing.
+func cleanParams(c *gin.Context) {
+	for i, param := range c.Params {
+		c.Params[i].Value = strings.ReplaceAll(strings.ToValidUTF8(param.Value, "\uFFFD"), "\x00", "\uFFFD")
+	}
+}
+
+// pathID is a number in the path, or 0, which no row has.
+func pathID(c *gin.Context, name string) int64 {
+	id, err := strconv.ParseInt(c.Param(name), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return id
+}
+
+// mediaType returns the request's, if it is one of those accepted and the body is not compressed.
+func mediaType(c *gin.Context, accepted ...string) (string, error) {
+	sent, _, err := mime.ParseMediaType(c.GetHeader("Content-Type"))
+	encoding := c.GetHeader("Content-Encoding")
+	if err != nil || !slices.Contains(accepted, sent) || (encoding != "" && !strings.EqualFold(encoding, "identity")) {
+		return "", errMediaType.Saying("Send Content-Type: " + strings.Join(accepted, " or ") + ", uncompressed.")
+	}
+	return sent, nil
+}
+
+// body streams at most limit bytes. Its errors are faults.
+func body(c *gin.Context, limit int64) io.Reader {
+	return &bodyReader{request: c.Request, control: http.NewResponseController(c.Writer), limit: limit, started: time.Now()}
+}
+
+type bodyReader struct {
+	request     *http.Request
+	control     *http.ResponseController
+	limit, read int64
+	started     time.Time
+}
+
+func (r *bodyReader) Read(p []byte) (int, error) {
+	if r.request.ContentLength > r.limit {
+		return 0, r.tooLarge()
+	}
+	earned := time.Duration(r.read/bodyRate) * time.Second
+	_ = r.control.SetReadDeadline(time.Now().Add(min(bodySilence, bodySilence+earned-time.Since(r.started))))
+	n, err := r.request.Body.Read(p)
+	r.read += int64(n)
+	switch {
+	case r.read > r.limit:
+		return 0, r.tooLarge()
+	case errors.Is(err, io.EOF):
+		// Left in place, the deadline would cancel a request that is still being answered.
+		_ = r.control.SetReadDeadline(time.Time{})
+		return n, io.EOF
+	case err != nil:
+		return n, errBodyCut
+	}
+	return n, nil
+}
+
+func (r *bodyReader) tooLarge() error {
+	return errTooLarge.Saying("The body is over its limit of "+strconv.FormatInt(r.limit, 10)+" bytes.").With("limit", r.limit)
+}
+
+// readBody reads at most limit bytes.
+func readBody(c *gin.Context, limit int64) ([]byte, error) {
+	// Room is made ahead only for a small body: a large one has to arrive first.
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(c.Request.ContentLength, 0), 1<<20)+bytes.MinRead))
+	_, err := buffer.ReadFrom(body(c, limit))
+	return buffer.Bytes(), err
+}
+
+// decode reads a JSON body of at most limit bytes. No body at all stands for {}.
+func decode(c *gin.Context, limit int64, into any) error {
+	if c.Request.ContentLength == 0 {
+		return nil
+	}
+	if _, err := mediaType(c, jsonType); err != nil {
+		return err
+	}
+	raw, err := readBody(c, limit)
+	if err != nil {
+		return err
+	}
+	return wire.Decode(raw, into)
+}

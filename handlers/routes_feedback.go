@@ -1,0 +1,3 @@
+package handlers
+
+func (s *server) feedbackRoutes() []route { return nil }

@@ -1,0 +1,3 @@
+package handlers
+
+func (s *server) worldRoutes() []route { return nil }

@@ -1,0 +1,5 @@
+package app
+
+type feedbackServices struct{}
+
+func (a *App) wireFeedback() error { return nil }

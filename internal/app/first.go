@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2"
+
+	"rankloop/internal/access"
+	"rankloop/internal/catalog"
+)
+
+const firstAccount = "operator"
+
+// Credentials are all that a new account needs to sign in, search and report.
+type Credentials struct {
+	URL       string `json:"url,omitzero"`
+	Account   string `json:"account"`
+	Password  string `json:"password"`
+	APIKey    string `json:"api_key,omitzero"`
+	Project   string `json:"project,omitzero"`
+	DatasetID int64  `json:"dataset_id,omitzero"`
+	Model     string `json:"model,omitzero"`
+}
+
+func newPassword() string { return strings.ToLower(rand.Text()) }
+
+// CreateAccount makes an account with a random password and a first project.
+func (a *App) CreateAccount(ctx context.Context, slug string, operator bool) (Credentials, error) {
+	made := Credentials{Account: slug, Password: newPassword(), Model: catalog.Default}
+	var err error
+	if made.APIKey, err = a.Access.Register(ctx, access.NewAccount{Slug: slug, Password: made.Password, Operator: operator}); err != nil {
+		return made, err
+	}
+	caller, err := a.Access.ByKey(ctx, made.APIKey)
+	if err != nil {
+		return made, err
+	}
+	project, err := a.Catalog.CreateProject(ctx, caller, catalog.Default)
+	if err != nil {
+		return made, err
+	}
+	datasets, err := a.Catalog.Datasets(ctx, project)
+	if err != nil {
+		return made, err
+	}
+	made.Project, made.DatasetID = project.Slug, datasets[0].ID
+	return made, nil
+}
+
+// ResetPassword gives an account a new random password.
+func (a *App) ResetPassword(ctx context.Context, slug string) (Credentials, error) {
+	reset := Credentials{Account: slug, Password: newPassword()}
+	return reset, a.Access.ResetPassword(ctx, slug, reset.Password)
+}
+
+// KeepCredentials makes the first operator if there is no account, and keeps
+// the file that names it current with the server's URL.
+func (a *App) KeepCredentials(ctx context.Context, path, url string) error {
+	empty, err := a.Access.Empty(ctx)
+	if err != nil {
+		return err
+	}
+	var credentials Credentials
+	if empty {
+		credentials, err = a.CreateAccount(ctx, firstAccount, true)
+	} else if saved, readErr := os.ReadFile(path); errors.Is(readErr, fs.ErrNotExist) {
+		return nil // its owner has put it away, and the secrets cannot be read back
+	} else if err = readErr; err == nil {
+		err = json.Unmarshal(saved, &credentials)
+	}
+	if err != nil {
+		return err
+	}
+	credentials.URL = url
+	encoded, err := json.Marshal(credentials, jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(encoded, '\n'), 0o600)
+}

@@ -1,0 +1,5 @@
+package app
+
+type learningServices struct{}
+
+func (a *App) wireLearning() error { return nil }

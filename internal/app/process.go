@@ -1,0 +1,36 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"rankloop/internal/config"
+)
+
+// Main is a server's life: it opens the App from the process's environment and
+// calls run, whose context ends on SIGINT or SIGTERM. It does not return.
+func Main(name string, parts Parts, run func(ctx context.Context, a *App) error) {
+	if err := live(parts, run); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func live(parts Parts, run func(ctx context.Context, a *App) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var level slog.LevelVar
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level})))
+	a, err := Open(ctx, config.FromProcess(), parts)
+	if err != nil {
+		return err
+	}
+	level.Set(a.Server.LogLevel)
+	return errors.Join(run(ctx, a), a.Close())
+}

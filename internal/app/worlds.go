@@ -1,0 +1,5 @@
+package app
+
+type worldServices struct{}
+
+func (a *App) wireWorlds() error { return nil }
