@@ -1,57 +1,78 @@
-// Package cli holds the commands of the rankloop program.
+// Package cli holds the commands of the rankloop program. All but up, backup,
+// restore and account are clients of the HTTP API.
 package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/alecthomas/kong"
 
-	"rankloop/internal/local"
 	"rankloop/internal/version"
 )
 
+// Exit codes. A gate's is apart from a failure's, so that a CI job can tell a
+// worse ranking from a server that is down.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitGate        = 3
+	exitInterrupted = 130
+)
+
+// An exitError ends the program with another code than exitFailed.
+type exitError struct {
+	error
+	code int
+}
+
+func usage(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitUsage}
+}
+
 type commands struct {
+	session
 	Version kong.VersionFlag `help:"Print the version."`
-	Up      upCommand        `cmd:"" help:"Run Rankloop on this machine."`
+
+	Up      upCommand      `cmd:"" group:"Operate" help:"Run Rankloop on this machine, until Ctrl-C."`
+	Backup  backupCommand  `cmd:"" group:"Operate" help:"Save all data to one file."`
+	Restore restoreCommand `cmd:"" group:"Operate" help:"Load a backup into a new data folder or an empty database."`
+	Account accountCommand `cmd:"" group:"Operate" help:"Make an account or reset a password, straight in the database."`
 }
 
 // Run carries out a command line and returns its exit code.
-func Run(ctx context.Context, args []string, _ io.Reader, stdout, stderr io.Writer) int {
-	parser := kong.Must(&commands{}, kong.Name("rankloop"), kong.Writers(stdout, stderr),
-		kong.Vars{"version": version.Version, "data": local.DefaultFolder()}, kong.BindTo(ctx, (*context.Context)(nil)))
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	line := &commands{session: session{in: stdin, out: stdout, err: stderr}}
+	// Kong calls this after it has printed help or the version.
+	answered := false
+	parser := kong.Must(line, kong.Name("rankloop"), kong.Description("Search that learns from review."),
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true, WrapUpperBound: 110}),
+		kong.Vars{"version": version.Version}, kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&line.session))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
 	command, err := parser.Parse(args)
-	if err == nil {
+	switch {
+	case answered:
+		return 0
+	case err != nil:
+		err = usage("%w\nAdd --help for the flags and examples.", err)
+	default:
 		err = command.Run()
 	}
-	if err != nil {
-		_, _ = fmt.Fprintln(stderr, "rankloop:", err)
-		return 1
+	if err == nil {
+		return 0
 	}
-	return 0
-}
-
-type upCommand struct {
-	Data    string `default:"${data}" env:"RANKLOOP_DATA" help:"The data folder."`
-	Listen  string `default:"127.0.0.1:8080" env:"RANKLOOP_LISTEN" help:"The address of the API and the console."`
-	Missing bool   `help:"List the programs that are not installed, and exit."`
-}
-
-func (c *upCommand) Run(ctx context.Context, k *kong.Context) error {
-	if c.Missing {
-		names, err := local.Missing(ctx, c.Data)
-		for _, name := range names {
-			_, _ = fmt.Fprintln(k.Stdout, name)
-		}
-		return err
+	if ctx.Err() != nil {
+		line.note("Interrupted.")
+		return exitInterrupted
 	}
-	in, err := local.Up(ctx, c.Data, c.Listen, k.Stderr)
-	if err != nil {
-		return err
+	line.note("rankloop: %s", printable(err.Error()))
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
 	}
-	defer in.Stop()
-	_, _ = fmt.Fprintf(k.Stdout, "Rankloop is ready at %s\nSign in with %s\n", in.Credentials.URL, local.CredentialsPath(in.Dir))
-	<-ctx.Done()
-	return nil
+	return exitFailed
 }

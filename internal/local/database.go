@@ -12,6 +12,8 @@ import (
 // A Database is a Postgres to work on directly: a data folder's or the user's own.
 type Database struct {
 	URL string
+	// dir is the data folder, if it has one.
+	dir string
 	// release undoes what it took to reach it.
 	release func()
 }
@@ -31,7 +33,7 @@ func Open(ctx context.Context, dir string, terminal io.Writer) (*Database, error
 	}
 	folder, err := Lock(dir)
 	if errors.Is(err, ErrInUse) {
-		return External(databaseURL(dir)), nil
+		return &Database{URL: databaseURL(dir), dir: dir, release: func() {}}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -45,7 +47,15 @@ func (f *Folder) database(ctx context.Context, terminal io.Writer) (*Database, e
 		f.Unlock()
 		return nil, err
 	}
-	return &Database{URL: server.URL, release: func() { Stop(server); f.Unlock() }}, nil
+	return &Database{URL: server.URL, dir: f.dir, release: func() { Stop(server); f.Unlock() }}, nil
+}
+
+// Environment is what the api program needs to work on this database.
+func (d *Database) Environment() []string {
+	if d.dir == "" {
+		return os.Environ()
+	}
+	return environment(d.dir)
 }
 
 // Close stops whatever Open started.
@@ -53,6 +63,9 @@ func (d *Database) Close() { d.release() }
 
 // RestoreFolder makes the new data folder dir from a backup.
 func RestoreFolder(ctx context.Context, dir, backup string, terminal io.Writer) error {
+	if err := checkBackup(backup); err != nil {
+		return err
+	}
 	folder, err := Lock(dir)
 	if err != nil {
 		return err

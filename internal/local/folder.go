@@ -3,7 +3,6 @@
 package local
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,8 +13,7 @@ import (
 )
 
 const (
-	lockFile        = "rankloop.lock"
-	credentialsFile = "credentials.json"
+	lockFile = "rankloop.lock"
 	// aliasFile is a link to the folder's short name, while it has one.
 	aliasFile = "run/alias"
 	// maxSocketPath is what sun_path holds on macOS, the smaller of the two.
@@ -148,33 +146,6 @@ func socketRoot(dir string) string {
 		return alias
 	}
 	return dir
-}
-
-// Credentials are the operator's, as the API server wrote them.
-type Credentials struct {
-	URL       string `json:"url"`
-	Account   string `json:"account"`
-	Password  string `json:"password"`
-	APIKey    string `json:"api_key"`
-	Project   string `json:"project"`
-	DatasetID int64  `json:"dataset_id"`
-	Model     string `json:"model"`
-}
-
-// CredentialsPath is where the data folder dir keeps its Credentials.
-func CredentialsPath(dir string) string { return filepath.Join(dir, credentialsFile) }
-
-// ReadCredentials reads the data folder's Credentials.
-func ReadCredentials(dir string) (Credentials, error) {
-	var c Credentials
-	data, err := os.ReadFile(CredentialsPath(dir))
-	if err != nil {
-		return c, err
-	}
-	if err := json.Unmarshal(data, &c); err != nil {
-		return c, fmt.Errorf("%s: %w", CredentialsPath(dir), err)
-	}
-	return c, nil
 }
 
 // tryLock takes the file's lock, which lasts until every process that shares

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 )
 
+func redisSocket(dir string) string { return filepath.Join(socketRoot(dir), "run", "redis.sock") }
+
 // StartRedis starts the folder's Redis, with further arguments if any. It
 // saves nothing: all that it holds can be made again from Postgres.
 func (f *Folder) StartRedis(ctx context.Context, terminal io.Writer, args ...string) (*Server, error) {
@@ -21,7 +23,7 @@ func (f *Folder) StartRedis(ctx context.Context, terminal io.Writer, args ...str
 		cmd.Dir = f.path("run")
 		return cmd, nil
 	})
-	socket := filepath.Join(socketRoot(f.dir), "run", "redis.sock")
+	socket := redisSocket(f.dir)
 	server.URL = "unix://" + socket
 	err = server.await(ctx, func(ctx context.Context) bool {
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)

@@ -9,14 +9,16 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 )
 
 // An Installation is the whole of Rankloop, running on one data folder.
 type Installation struct {
 	// Dir is the data folder's absolute path.
-	Dir         string
-	Credentials Credentials
+	Dir string
+	// URL reaches the API from this machine.
+	URL string
 
 	folder *Folder
 	// stores outlive programs, which use them while they drain.
@@ -40,10 +42,15 @@ func Up(ctx context.Context, dir, listen string, terminal io.Writer) (*Installat
 
 func (in *Installation) start(ctx context.Context, listen string, terminal io.Writer) error {
 	f := in.folder
-	listen, err := freeAddress(ctx, listen)
+	address, err := freeAddress(ctx, listen)
 	if err != nil {
 		return err
 	}
+	listen = address.String()
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	in.URL = "http://" + address.String()
 	if !exists(f.path("postgres")) {
 		_, _ = fmt.Fprintf(terminal, "Setting up %s\n", f.dir)
 		if err := os.WriteFile(f.path(firstStartFile), nil, 0o600); err != nil {
@@ -64,8 +71,7 @@ func (in *Installation) start(ctx context.Context, listen string, terminal io.Wr
 	}
 	in.stores = append(in.stores, postgres)
 
-	env := append(withoutPostgresSettings(os.Environ()), "DATABASE_URL="+postgres.URL, "REDIS_URL="+redis.URL,
-		"RANKLOOP_LISTEN="+listen, "RANKLOOP_CACHE_DIR="+f.path("cache"), "RANKLOOP_CREDENTIALS_FILE="+f.path(credentialsFile))
+	env := append(environment(f.dir), "RANKLOOP_LISTEN="+listen, "RANKLOOP_CREDENTIALS_FILE="+CredentialsPath(f.dir))
 	if library, err := FindONNXRuntime(); err == nil {
 		env = append(env, "RANKLOOP_ONNXRUNTIME="+library)
 	} else if wantsModels() {
@@ -83,13 +89,18 @@ func (in *Installation) start(ctx context.Context, listen string, terminal io.Wr
 		}))
 	}
 	api, worker := in.programs[0], in.programs[1]
-	if err := api.await(ctx, func(ctx context.Context) bool { return serves(ctx, listen) }); err != nil {
+	if err := api.await(ctx, func(ctx context.Context) bool { return serves(ctx, in.URL) }); err != nil {
 		return err
 	}
 	// The worker has no port to ask. From here on, its ends are restarts.
 	close(worker.ready)
-	in.Credentials, err = ReadCredentials(f.dir)
-	return err
+	return nil
+}
+
+// environment is what a server of the data folder dir runs in.
+func environment(dir string) []string {
+	return append(withoutPostgresSettings(os.Environ()),
+		"DATABASE_URL="+databaseURL(dir), "REDIS_URL=unix://"+redisSocket(dir), "RANKLOOP_CACHE_DIR="+filepath.Join(dir, "cache"))
 }
 
 // firstStartFile stands from the first start until FinishFirstStart.
@@ -110,21 +121,19 @@ func (in *Installation) Stop() {
 
 // freeAddress checks that nothing listens at address, whose answers would pass
 // for ours, and gives port 0 a number that lasts across restarts.
-func freeAddress(ctx context.Context, address string) (string, error) {
+func freeAddress(ctx context.Context, address string) (*net.TCPAddr, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return "", fmt.Errorf("%w: choose another address with --listen HOST:PORT", err)
+		return nil, fmt.Errorf("%w: choose another address with --listen HOST:PORT", err)
 	}
-	host, _, _ := net.SplitHostPort(address)
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return net.JoinHostPort(host, port), listener.Close()
+	return listener.Addr().(*net.TCPAddr), listener.Close()
 }
 
 // direct goes through no proxy.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 
-func serves(ctx context.Context, address string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/readyz", nil)
+func serves(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
 	if err != nil {
 		return false
 	}
