@@ -6,8 +6,8 @@ var (
 	k1 = knob("K1", 1.2)
 	b  = knob("B", 0.75)
 	// titleCount is how many times a word of the title or a heading counts.
-	titleCount = int(knob("TITLE", 1))
-	docShare   = knob("ALPHA", 0.7)
+	titleCount = int(knob("TITLE", 2))
+	docShare   = knob("ALPHA", 0.5)
 )
 
 // saturation is the part of BM25 that does not depend on the query, in 0..1.
