@@ -1,10 +1,11 @@
 package extract
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/goccy/go-yaml"
@@ -32,13 +33,13 @@ type frontMatter struct {
 
 // readFrontMatter reads the YAML or TOML that opens a source. What does not parse as fields stays text, so that
 // no words are lost.
-func readFrontMatter(source string) frontMatter {
-	body := strings.TrimPrefix(source, "\uFEFF")
+func readFrontMatter(source []byte) frontMatter {
+	body := bytes.TrimPrefix(source, []byte("\uFEFF"))
 	front := frontMatter{end: len(source) - len(body)}
 	for _, fence := range frontMatterFences {
-		match := fence.pattern.FindStringSubmatch(body[:min(len(body), maxFrontMatterBytes)])
+		match := fence.pattern.FindSubmatch(body[:min(len(body), maxFrontMatterBytes)])
 		var fields map[string]any
-		if match == nil || fence.unmarshal([]byte(match[1]), &fields) != nil || len(fields) == 0 {
+		if match == nil || fence.unmarshal(match[1], &fields) != nil || len(fields) == 0 {
 			continue
 		}
 		front.end += len(match[0])
@@ -81,10 +82,12 @@ func scalar(value any) (any, bool) {
 		return v, true
 	case float64:
 		return v, !math.IsNaN(v) && !math.IsInf(v, 0)
-	case int64:
-		return float64(v), true
-	case uint64:
-		return float64(v), true
+	case int64, uint64:
+		digits := fmt.Sprint(v)
+		if number, err := strconv.ParseFloat(digits, 64); err == nil && math.Abs(number) < 1<<53 {
+			return number, true
+		}
+		return digits, true // an id that float64 would round
 	case time.Time:
 		return v.Format(time.RFC3339), true
 	case toml.LocalDate, toml.LocalDateTime, toml.LocalTime:

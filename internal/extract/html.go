@@ -2,8 +2,8 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -18,8 +18,9 @@ var (
 	errTooManyTags = &Error{TooLarge, "the page has more than a million tags; split it"}
 	errBrokenHTML  = &Error{Broken, "the page's elements are nested too deeply to be read"}
 
+	headingElements   = setOf("h1 h2 h3 h4 h5 h6")
 	paragraphElements = setOf("address article aside blockquote caption dd details div dl dt fieldset figcaption figure " +
-		"footer form header hr legend li main ol p section summary table ul")
+		"footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol p section summary table ul")
 	unreadElements = setOf("audio button canvas dialog head iframe nav noscript rp rt script select style svg template title video")
 	unreadRoles    = setOf("banner complementary contentinfo menu menubar navigation search")
 	// frameElements surround a page's content, unless they are inside it.
@@ -86,6 +87,7 @@ type htmlPage struct {
 }
 
 func (p *htmlPage) children(parent *html.Node, inContent bool) {
+	callout := hasName(attribute(parent, "class"), calloutNames) && !p.aroundTitle[parent]
 	for n := range parent.ChildNodes() {
 		switch {
 		case n.Type == html.TextNode:
@@ -93,7 +95,10 @@ func (p *htmlPage) children(parent *html.Node, inContent bool) {
 			if !p.inHeading && strings.TrimSpace(n.Data) != "" {
 				p.lastID = ""
 			}
-		case n.Type == html.ElementNode && !p.skips(n, inContent):
+		case n.Type != html.ElementNode || p.skips(n, inContent):
+		case headingElements[n.Data] && !callout && !p.inHeading:
+			p.heading(n)
+		default:
 			p.element(n, inContent || n.DataAtom == atom.Article || n.DataAtom == atom.Section)
 		}
 	}
@@ -103,9 +108,10 @@ func (p *htmlPage) element(n *html.Node, inContent bool) {
 	if id := idOf(n); id != "" {
 		p.lastID = id
 	}
+	if p.inHeading && isPermalink(n) {
+		return
+	}
 	switch n.DataAtom {
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		p.heading(n)
 	case atom.Pre:
 		p.flush()
 		p.add(textIn(n), nil)
@@ -135,18 +141,9 @@ func (p *htmlPage) element(n *html.Node, inContent bool) {
 
 func (p *htmlPage) heading(n *html.Node) {
 	p.flush()
-	if hasName(attribute(n.Parent, "class"), calloutNames) && !p.aroundTitle[n] {
-		p.children(n, true)
-		p.flush()
-		return
-	}
 	p.inHeading = true
 	p.children(n, true)
-	anchor := idOf(n)
-	if anchor == "" {
-		anchor = p.lastID
-	}
-	p.endHeading(int(n.Data[1]-'0'), anchor)
+	p.endHeading(int(n.Data[1]-'0'), cmp.Or(idOf(n), p.lastID))
 	p.inHeading, p.lastID = false, ""
 }
 
@@ -154,8 +151,8 @@ func (p *htmlPage) skips(n *html.Node, inContent bool) bool {
 	switch {
 	case unreadElements[n.Data] && !p.inHeading || isHidden(n):
 		return true
-	case p.inHeading: // an accordion's heading is a button; a permalink is a lone sign such as "¶" or "#"
-		return unreadElements[n.Data] && n.DataAtom != atom.Button || isPermalink(n)
+	case p.inHeading: // an accordion's heading is a button
+		return unreadElements[n.Data] && n.DataAtom != atom.Button
 	case p.aroundTitle[n] || n.DataAtom == atom.Body || n.DataAtom == atom.Html:
 		return false
 	case unreadRoles[attribute(n, "role")] || frameElements[n.Data] && !inContent:
@@ -177,9 +174,9 @@ func hasName(names string, among map[string]bool) bool {
 	return false
 }
 
+// isPermalink finds the lone sign, such as "¶", that links to a heading.
 func isPermalink(n *html.Node) bool {
-	return n.DataAtom == atom.A && n.FirstChild != nil && strings.HasPrefix(attribute(n, "href"), "#") &&
-		idOf(n) == "" && !strings.ContainsFunc(textIn(n), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return n.DataAtom == atom.A && strings.HasPrefix(attribute(n, "href"), "#") && !strings.ContainsFunc(textIn(n), isWordRune)
 }
 
 func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attribute(n, "role") == "main" }

@@ -20,6 +20,11 @@ var (
 	headingID = regexp.MustCompile(`\\?\{(?:/\* *)?#([\pL\pN_.:-]+)(?: *\*/)?\}\s*$`)
 )
 
+// maxLines bounds the parsed tree, which takes far more memory than its text.
+const maxLines = 1_000_000
+
+var errTooManyLines = &Error{TooLarge, "the Markdown has more than a million lines; split it"}
+
 // markdown reads one Markdown source. The parser says which bytes a reader sees; all the rest is markup.
 type markdown struct {
 	outline
@@ -27,14 +32,18 @@ type markdown struct {
 	shown  []bool // by byte
 }
 
-func readMarkdown(source string, mdx bool) Document {
-	front := readFrontMatter(source)
+func readMarkdown(source string, mdx bool) (Document, error) {
 	m := markdown{outline: outline{source: source}, parsed: []byte(source), shown: make([]bool, len(source))}
 	for i, c := range m.parsed {
-		if i < front.end || c == '\r' && !strings.HasPrefix(source[i:], "\r\n") {
+		if c == '\r' && !strings.HasPrefix(source[i:], "\r\n") {
 			m.parsed[i] = '\n'
 		}
 	}
+	if bytes.Count(m.parsed, []byte("\n")) > maxLines {
+		return Document{}, errTooManyLines
+	}
+	front := readFrontMatter(m.parsed)
+	copy(m.parsed, strings.Repeat("\n", front.end))
 	if mdx {
 		blankJSX(m.parsed)
 	}
@@ -47,7 +56,7 @@ func readMarkdown(source string, mdx bool) Document {
 	}
 	doc := m.document(front.title)
 	doc.Metadata = front.metadata
-	return doc
+	return doc, nil
 }
 
 // showWords marks the bytes that a reader sees, and returns the headings.
@@ -59,6 +68,9 @@ func (m *markdown) showWords(root ast.Node) (headings []*ast.Heading) {
 		switch n := node.(type) {
 		case *ast.Heading:
 			headings = append(headings, n)
+			if id := m.idOf(n); id != nil {
+				copy(m.parsed[linesOf(n).End-len(id[0]):], strings.Repeat("\n", len(id[0])))
+			}
 		case *ast.Text:
 			m.show(span{n.Segment.Start, n.Segment.Stop}, n.Parent().Kind() != ast.KindCodeSpan)
 		case *ast.AutoLink:
@@ -136,13 +148,22 @@ func (m *markdown) findMarkup(from int) {
 	}
 }
 
+// idOf matches headingID in a heading.
+func (m *markdown) idOf(n *ast.Heading) []string {
+	s := linesOf(n)
+	if !strings.Contains(m.source[s.Start:s.End], "{") {
+		return nil
+	}
+	return headingID.FindStringSubmatch(m.source[s.Start:s.End])
+}
+
 func (m *markdown) nameHeadings(nodes []*ast.Heading) map[ast.Node]*heading {
 	named := make(map[ast.Node]*heading, len(nodes))
 	taken := slugs{}
 	for _, n := range nodes {
 		s, anchor := linesOf(n), ""
-		if id := headingID.FindStringSubmatch(m.source[s.Start:s.End]); id != nil {
-			s.End, anchor = s.End-len(id[0]), label(id[1])
+		if id := m.idOf(n); id != nil {
+			anchor = label(id[1])
 		}
 		title := label(Plain(m.source[s.Start:s.End], m.markupIn(s)))
 		if anchor == "" {

@@ -15,9 +15,10 @@ const maxNesting = 32
 
 // newMarkdownParser gives goldmark's CommonMark parser, with tables, and held to linear time for a source of that size.
 func newMarkdownParser(size int, mdx bool) parser.Parser {
+	work := allowance(1<<28 + 128*size)
 	blocks := []parser.BlockParser{
 		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(),
-		shallow{parser.NewListParser()}, parser.NewListItemParser(), shallow{parser.NewBlockquoteParser()},
+		shallow{parser.NewListParser(), &work}, parser.NewListItemParser(), shallow{parser.NewBlockquoteParser(), &work},
 		parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), tableParser{},
 	}
 	if !mdx {
@@ -30,7 +31,6 @@ func newMarkdownParser(size int, mdx bool) parser.Parser {
 		}
 		options = append(options, parser.WithBlockParsers(util.Prioritized(p, i)))
 	}
-	work := allowance(1<<26 + 128*size)
 	for _, p := range append(parser.DefaultInlineParsers(), util.Prioritized(extension.NewStrikethroughParser(), 500)) {
 		if inline, ok := p.Value.(parser.InlineParser); ok {
 			options = append(options, parser.WithInlineParsers(util.Prioritized(meteredInline{inline, &work}, p.Priority)))
@@ -42,6 +42,9 @@ func newMarkdownParser(size int, mdx bool) parser.Parser {
 // allowance is how many more bytes the parser may scan. Each inline mark can cost a scan of its whole paragraph,
 // which is quadratic in a huge paragraph of marks. Marks that the allowance does not cover are read as text.
 type allowance int
+
+// nodeCost is charged for each node, so that the allowance bounds the tree's memory too.
+const nodeCost = 512
 
 func (a *allowance) spend(cost int) bool {
 	if cost > int(*a) {
@@ -57,7 +60,7 @@ type meteredInline struct {
 }
 
 func (p meteredInline) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	if !p.work.spend(linesOf(parent).size()) {
+	if !p.work.spend(nodeCost + linesOf(parent).size()) {
 		return nil
 	}
 	return p.InlineParser.Parse(parent, block, pc)
@@ -78,14 +81,18 @@ func (t meteredReferences) Transform(node *ast.Paragraph, reader text.Reader, pc
 	}
 }
 
-type shallow struct{ parser.BlockParser }
+// shallow opens a list or a quote within maxNesting and the allowance.
+type shallow struct {
+	parser.BlockParser
+	work *allowance
+}
 
 func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		depth++
 	}
-	if depth > maxNesting {
+	if depth > maxNesting || !p.work.spend(nodeCost) {
 		return nil, parser.NoChildren
 	}
 	return p.BlockParser.Open(parent, reader, pc)
@@ -95,6 +102,15 @@ func (p shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 type indentable struct{ parser.BlockParser }
 
 func (indentable) CanAcceptIndentedLine() bool { return true }
+
+func (p indentable) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	line, _ := reader.PeekLine()
+	if bare := util.TrimLeftSpace(line); node.Kind() == ast.KindFencedCodeBlock &&
+		(bytes.HasPrefix(bare, []byte("```")) || bytes.HasPrefix(bare, []byte("~~~"))) {
+		reader.Advance(len(line) - len(bare))
+	}
+	return p.BlockParser.Continue(node, reader, pc)
+}
 
 // tableParser reads lines that start with a pipe as rows, and leaves out the rule under the header. The pipes stay,
 // since they tell a model where cells end. goldmark's own table drops the cells that outnumber the header's.

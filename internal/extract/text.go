@@ -16,7 +16,7 @@ func readWritten(format Format, data []byte) (Document, error) {
 		return Document{}, err
 	}
 	if format != Text {
-		return readMarkdown(source, format == MDX), nil
+		return readMarkdown(source, format == MDX)
 	}
 	o := outline{source: source}
 	o.addParagraphs()

@@ -138,7 +138,7 @@ func (r *Record) setList(column *Column, items []string) {
 }
 
 func (r *Record) setOther(name string, value any) {
-	if value == nil || value == "" {
+	if value == "" {
 		return
 	}
 	if r.Others == nil {

@@ -48,13 +48,9 @@ func (r *jsonReader) next() (Record, error) {
 			if err := record.setJSON(column, fields[name]); err != nil {
 				return Record{}, err
 			}
-			continue
+		} else if fields[name].Kind() != 'n' {
+			record.setOther(name, fields[name])
 		}
-		var value any
-		if json.Unmarshal(fields[name], &value) != nil {
-			return Record{}, errorAt(record.Line, "a number is too large")
-		}
-		record.setOther(name, value)
 	}
 	return record, nil
 }

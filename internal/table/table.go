@@ -55,7 +55,7 @@ type Record struct {
 	// Lists has the List columns.
 	Lists map[string][]string
 	// Others has the columns that were not asked for, under the file's own names. Values from CSV are strings;
-	// those from JSON Lines are what JSON decodes to.
+	// those from JSON Lines are jsontext.Value, so that long numbers keep their digits.
 	Others map[string]any
 }
 

@@ -3,6 +3,7 @@ package table_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"io"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
@@ -21,6 +23,14 @@ var pairColumns = []table.Column{
 	{Name: "positive", Aliases: []string{"answer", "positive_text"}, Required: true},
 	{Name: "tags", Kind: table.List},
 	{Name: "metadata", Kind: table.JSON},
+}
+
+// TestMain fixes the seed of the property tests; -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func readAll(r io.Reader, format table.Format, columns []table.Column) ([]table.Record, error) {
@@ -88,13 +98,13 @@ func TestFilesAsSavedGiveTheSameRecords(t *testing.T) {
 func TestOtherColumnsAndJSONValues(t *testing.T) {
 	text := map[string]string{"anchor": "12345678901234567890", "positive": "p", "metadata": `{"a":1}`}
 	for format, c := range map[table.Format]struct {
-		file string
-		year any
+		file        string
+		query, year any
 	}{
-		table.CSV:       {",query,anchor,positive,metadata,Year,note\n0,q,12345678901234567890,p,\"{\"\"a\"\":1}\",2024,", "2024"},
-		table.JSONLines: {"\n" + `{"query":"q","anchor":12345678901234567890,"positive":"p","metadata":{"a":1},"Year":2024,"note":null}`, 2024.0},
+		table.CSV:       {",query,anchor,positive,metadata,Year,note\n0,q,12345678901234567890,p,\"{\"\"a\"\":1}\",2024,", "q", "2024"},
+		table.JSONLines: {"\n" + `{"query":"q","anchor":12345678901234567890,"positive":"p","metadata":{"a":1},"Year":2024,"note":null}`, jsontext.Value(`"q"`), jsontext.Value("2024")},
 	} {
-		want := []table.Record{{Line: 2, Text: text, Others: map[string]any{"query": "q", "Year": c.year}}}
+		want := []table.Record{{Line: 2, Text: text, Others: map[string]any{"query": c.query, "Year": c.year}}}
 		if got, err := readAll(strings.NewReader(c.file), format, pairColumns); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", format, got, err)
 		}
