@@ -1,0 +1,193 @@
+// Package embed caches vectors by workspace, model identity and text, so that no text is embedded twice.
+package embed
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"gorm.io/gorm"
+
+	"rankloop/internal/inference"
+	"rankloop/internal/vec"
+	"rankloop/models"
+)
+
+// KeyBytes is the length of a Key.
+const KeyBytes = 16
+
+const (
+	// lookupKeys and embedTexts bound one query and one call to the model.
+	lookupKeys = 4096
+	embedTexts = 256
+)
+
+// ErrSwapped says that another model now answers under the embedder's name.
+var ErrSwapped = errors.New("another model answers under the same name")
+
+// Key stands for a text in one role. The cache holds no text.
+type Key [KeyBytes]byte
+
+// KeyOf hashes a text.
+func KeyOf(role inference.Role, text string) Key {
+	sum := sha256.Sum256(append([]byte{byte(role)}, text...))
+	return Key(sum[:KeyBytes])
+}
+
+// Space is one workspace's vectors under one model identity.
+type Space struct {
+	ID       int64
+	Identity inference.Identity
+}
+
+// Open finds or makes the space for an identity. A service's noise does not make a new one.
+func Open(ctx context.Context, db *gorm.DB, workspaceID int64, identity inference.Identity) (Space, error) {
+	db = db.WithContext(ctx)
+	recorded, err := models.QuerySet(db, models.Column[[]byte], `SELECT identity FROM embedders WHERE workspace_id = $1 ORDER BY id`, workspaceID)
+	if err != nil {
+		return Space{}, err
+	}
+	space := Space{Identity: identity}
+	for _, encoded := range recorded {
+		var earlier inference.Identity
+		if err := json.Unmarshal(encoded, &earlier); err != nil {
+			return Space{}, err
+		}
+		if earlier.Same(identity) {
+			space.Identity.Probe = earlier.Probe
+			break
+		}
+	}
+	encoded, err := json.Marshal(space.Identity)
+	if err != nil {
+		return Space{}, err
+	}
+	err = db.Raw(`INSERT INTO embedders (workspace_id, key, identity, used_at) VALUES (?, ?, ?, now())
+		ON CONFLICT (workspace_id, key) DO UPDATE SET used_at = now() RETURNING id`,
+		workspaceID, space.Identity.Key(), string(encoded)).Scan(&space.ID).Error
+	return space, err
+}
+
+// Missing returns those of the keys that have no vectors, in order and each once.
+func (s Space) Missing(ctx context.Context, db *gorm.DB, keys []Key) (missing []Key, err error) {
+	seen := make(map[Key]bool, len(keys))
+	if err := s.each(ctx, db, keys, "NULL", func(key Key, _ []byte) error { seen[key] = true; return nil }); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if !seen[key] {
+			seen[key], missing = true, append(missing, key)
+		}
+	}
+	return missing, nil
+}
+
+// Lookup returns the vectors, one a window, of those keys that have some.
+func (s Space) Lookup(ctx context.Context, db *gorm.DB, keys []Key) (map[Key][][]float32, error) {
+	found := make(map[Key][][]float32, len(keys))
+	return found, s.each(ctx, db, keys, "windows", func(key Key, packed []byte) (err error) {
+		found[key], err = s.unpack(packed)
+		return err
+	})
+}
+
+func (s Space) each(ctx context.Context, db *gorm.DB, keys []Key, column string, take func(Key, []byte) error) error {
+	var key, packed sql.RawBytes
+	for chunk := range slices.Chunk(keys, lookupKeys) {
+		// OFFSET 0 keeps this one index probe a key, whatever the statistics say of a table that has just filled.
+		err := models.EachOfSet(db.WithContext(ctx), func(rows *sql.Rows) error {
+			if err := rows.Scan(&key, &packed); err != nil {
+				return err
+			}
+			return take(Key(key), packed)
+		}, `SELECT wanted, v.* FROM unnest($2::bytea[]) wanted,
+			LATERAL (SELECT `+column+` FROM vectors WHERE embedder_id = $1 AND key = wanted OFFSET 0) v`, s.ID, array(chunk))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Embed returns each text's vectors, one a window, and asks the embedder only for those that are not cached.
+// They are rounded as the cache rounds them, so a result does not depend on what was cached.
+// fence runs first in each transaction that stores some, and refuses if the texts have been erased since they were read.
+func (s Space) Embed(ctx context.Context, db *gorm.DB, embedder inference.Embedder, role inference.Role, texts []string,
+	fence func(tx *gorm.DB) error,
+) ([][][]float32, error) {
+	ctx = inference.Patient(ctx)
+	keys := models.Pluck(texts, func(text *string) Key { return KeyOf(role, *text) })
+	found, err := s.Lookup(ctx, db, keys)
+	if err != nil {
+		return nil, err
+	}
+	var fresh []int
+	for i, key := range keys {
+		if _, ok := found[key]; !ok {
+			found[key], fresh = nil, append(fresh, i)
+		}
+	}
+	for chunk := range slices.Chunk(fresh, embedTexts) {
+		packed, err := s.compute(ctx, embedder, role, models.Pluck(chunk, func(i *int) string { return texts[*i] }))
+		if err != nil {
+			return nil, err
+		}
+		stored := models.Pluck(chunk, func(i *int) Key { return keys[*i] })
+		if err := db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return s.store(tx, stored, packed, fence) }); err != nil {
+			return nil, err
+		}
+		for i, key := range stored {
+			if found[key], err = s.unpack(packed[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return models.Pluck(keys, func(key *Key) [][]float32 { return found[*key] }), nil
+}
+
+func (s Space) compute(ctx context.Context, embedder inference.Embedder, role inference.Role, texts []string) ([][]byte, error) {
+	embeddings, err := embedder.Embed(ctx, role, texts)
+	if err != nil {
+		return nil, err
+	}
+	// Asking afterwards also notices a swap that came while the texts were under way.
+	live, err := embedder.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Identity.Same(live) {
+		return nil, ErrSwapped
+	}
+	return models.Pluck(embeddings, func(e *inference.Embedding) (packed []byte) {
+		for _, window := range e.Windows {
+			packed = append(packed, vec.Encode(window)...)
+		}
+		return packed
+	}), nil
+}
+
+func (s Space) store(tx *gorm.DB, keys []Key, packed [][]byte, fence func(tx *gorm.DB) error) error {
+	if err := fence(tx); err != nil {
+		return err
+	}
+	// In the order of the keys, so that two writers of the same texts cannot deadlock.
+	_, err := models.ExecSet(tx, `INSERT INTO vectors SELECT $1, key, windows FROM unnest($2::bytea[], $3::bytea[]) AS v (key, windows)
+		ORDER BY key ON CONFLICT DO NOTHING`, s.ID, array(keys), packed)
+	return err
+}
+
+func (s Space) unpack(packed []byte) (windows [][]float32, err error) {
+	for part := range slices.Chunk(packed, 2*s.Identity.Dimensions) {
+		window := make([]float32, s.Identity.Dimensions)
+		if err := vec.Decode(window, part); err != nil {
+			return nil, err
+		}
+		windows = append(windows, window)
+	}
+	return windows, nil
+}
+
+func array(keys []Key) [][]byte { return models.Pluck(keys, func(key *Key) []byte { return key[:] }) }

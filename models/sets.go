@@ -1,0 +1,59 @@
+package models
+
+import (
+	"database/sql"
+
+	"github.com/jackc/pgx/v5"
+	"gorm.io/gorm"
+)
+
+// ExecSet runs a statement over many rows, and returns how many it changed. Its parameters are $1, $2…,
+// and a slice is one array. It is planned afresh each time, as a plan kept from an empty table would scan a full one.
+func ExecSet(db *gorm.DB, statement string, args ...any) (int64, error) {
+	result, err := db.Statement.ConnPool.ExecContext(db.Statement.Context, statement, unplanned(args)...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// QuerySet is ExecSet for a query. fields gives the places in a row that the columns are read into.
+func QuerySet[T any](db *gorm.DB, fields func(*T) []any, query string, args ...any) (all []T, err error) {
+	var row T
+	places := fields(&row)
+	err = EachOfSet(db, func(rows *sql.Rows) error {
+		err := rows.Scan(places...)
+		all = append(all, row)
+		return err
+	}, query, args...)
+	return all, err
+}
+
+// Column is the fields of a query with one column.
+func Column[T any](value *T) []any { return []any{value} }
+
+// EachOfSet is QuerySet for rows that need not be kept.
+func EachOfSet(db *gorm.DB, each func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.Statement.ConnPool.QueryContext(db.Statement.Context, query, unplanned(args)...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Pluck makes one array parameter from a field of every row.
+func Pluck[T, F any](rows []T, field func(*T) F) []F {
+	column := make([]F, len(rows))
+	for i := range rows {
+		column[i] = field(&rows[i])
+	}
+	return column
+}
+
+func unplanned(args []any) []any { return append([]any{pgx.QueryExecModeCacheDescribe}, args...) }
