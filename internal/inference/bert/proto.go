@@ -87,7 +87,8 @@ func (g *graph) nodeInto(output, operator string, inputs []string, attributes ..
 	g.add(1, m.text(2, output).text(3, output).text(4, operator))
 }
 
-func (g *graph) constant(elementType int, raw []byte, shape ...int) string {
+func (g *graph) constant(elementType int, values any, shape ...int) string {
+	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types of no fixed size
 	name := g.newName()
 	m := message{}.number(2, elementType).text(8, name)
 	for _, size := range shape {
@@ -100,15 +101,13 @@ func (g *graph) constant(elementType int, raw []byte, shape ...int) string {
 }
 
 func (g *graph) floats(values []float32, shape ...int) string {
-	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types of no fixed size
-	return g.constant(typeFloat, raw, shape...)
+	return g.constant(typeFloat, values, shape...)
 }
 
 func (g *graph) vector(values []float32) string { return g.floats(values, len(values)) }
 
 func (g *graph) ints(values ...int64) string {
-	raw, _ := binary.Append(nil, binary.LittleEndian, values)
-	return g.constant(typeInt64, raw, len(values))
+	return g.constant(typeInt64, values, len(values))
 }
 
 // input declares an int64 input of shape [1, tokens].

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 )
@@ -53,7 +54,12 @@ func (c *checkpoint) floats(name string, shape ...int) ([]float32, error) {
 	if start < 0 || start > end || end > len(c.data) || end-start != width*product(shape) {
 		return nil, errTruncated
 	}
-	raw, values := c.data[start:end], make([]float32, product(shape))
+	raw := c.data[start:end]
+	// Safetensors are little-endian, as is every machine that ONNX Runtime is built for.
+	if first := unsafe.Pointer(&raw[0]); entry.Type == "F32" && uintptr(first)%4 == 0 { //nolint:gosec // bounds and alignment are checked
+		return unsafe.Slice((*float32)(first), product(shape)), nil //nolint:gosec // as above
+	}
+	values := make([]float32, product(shape))
 	switch entry.Type {
 	case "F32":
 		for i := range values {

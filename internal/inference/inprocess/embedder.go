@@ -41,11 +41,11 @@ func OpenEmbedder(ctx context.Context, files Files, options Options) (*Embedder,
 			return nil, unsupported(errors.New("its window has no room for text"))
 		}
 	}
-	head := bert.AllTokens
+	result := bert.Mean
 	if r.pooling == poolCLS {
-		head = bert.FirstToken
+		result = bert.First
 	}
-	if err := m.load(ctx, files, vocabulary, head); err != nil {
+	if err := m.load(ctx, files, vocabulary, result); err != nil {
 		return nil, err
 	}
 	trial, err := e.Embed(ctx, inference.Query, []string{""})

@@ -1,4 +1,4 @@
-// Package inprocess runs sentence-transformers models inside the process, on ONNX Runtime.
+// Package inprocess runs sentence-transformers models inside the process.
 package inprocess
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -17,13 +18,21 @@ import (
 	"rankloop/internal/inference/bert"
 	"rankloop/internal/inference/cores"
 	"rankloop/internal/inference/onnx"
+	"rankloop/internal/inference/vnni"
 	"rankloop/internal/inference/wordpiece"
 )
 
 // pool is one for the process, because the cores are.
 var pool = cores.New(runtime.GOMAXPROCS(0))
 
-// The precisions of a graph built from safetensors. An ONNX file runs as it was exported.
+// spareProcessor gives Go's scheduler one processor more than the pool uses. Runs in Go, unlike runs in C,
+// keep theirs; with none idle the network is polled only every 10 ms, and each database call would wait that long.
+var spareProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
+
+// canUseKernels is a variable so that tests can take the other path on any machine.
+var canUseKernels = vnni.Supports
+
+// The precisions of a model read from safetensors. An ONNX file runs as it was exported.
 const (
 	Int8 = "int8"
 	FP32 = "fp32"
@@ -41,11 +50,17 @@ type Options struct {
 	Languages                   []string
 }
 
-// model is what embedders and rerankers share: a tokenizer and a graph.
+// An encoder runs one sequence, and gives rows of the returned width.
+type encoder interface {
+	Run(ids, types []int64) (rows []float32, width int, err error)
+}
+
+// model is what embedders and rerankers share: a tokenizer and an encoder.
 type model struct {
 	config    bert.Config
 	tokenizer *wordpiece.Tokenizer
-	session   *onnx.Session
+	encoder   encoder
+	runtime   string
 	length    int // the most tokens in a run
 	languages inference.Languages
 	precision string
@@ -54,10 +69,7 @@ type model struct {
 
 // describe reads all but the weights, so that a model which cannot run is refused before its large download.
 func describe(ctx context.Context, files Files, options Options) (*model, []byte, error) {
-	if err := onnx.Start(options.Runtime); err != nil {
-		return nil, nil, err
-	}
-	m := &model{precision: options.Precision, languages: inference.ParseLanguages(options.Languages)}
+	m := &model{runtime: options.Runtime, precision: options.Precision, languages: inference.ParseLanguages(options.Languages)}
 	if err := readJSON(ctx, files, "config.json", &m.config); err != nil {
 		return nil, nil, err
 	}
@@ -87,8 +99,8 @@ func describe(ctx context.Context, files Files, options Options) (*model, []byte
 	return m, vocabulary, err
 }
 
-// load opens the weights: safetensors if a graph can be built for them, else the model's own ONNX export.
-func (m *model) load(ctx context.Context, files Files, vocabulary []byte, head bert.Head) error {
+// load opens the weights: safetensors if they are a BERT's, else the model's own ONNX export.
+func (m *model) load(ctx context.Context, files Files, vocabulary []byte, result bert.Result) error {
 	const safetensors = "model.safetensors"
 	for _, name := range []string{safetensors, "onnx/model.onnx", "model.onnx"} {
 		if name == safetensors && !m.config.Supported() {
@@ -100,22 +112,38 @@ func (m *model) load(ctx context.Context, files Files, vocabulary []byte, head b
 		} else if err != nil {
 			return err
 		}
-		defer debug.FreeOSMemory() // building leaves several times the graph's size in garbage
+		defer debug.FreeOSMemory() // building a graph leaves several times its size in garbage
 		return withMapped(path, func(weights []byte) error {
 			m.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%x %x", sha256.Sum256(weights), sha256.Sum256(vocabulary))))
-			graph := onnx.Graph{Output: bert.Output}
 			if name != safetensors {
-				graph.Path, m.precision = path, ""
-			} else if graph.Data, err = bert.Build(m.config, weights, head, m.precision == Int8); err != nil {
+				m.precision = ""
+				return m.openGraph(onnx.Graph{Path: path})
+			}
+			checkpoint, err := bert.Read(m.config, weights, result)
+			if err != nil {
 				return unsupported(err)
 			}
-			if m.session, err = onnx.Open(graph); err != nil {
-				return unsupported(err)
+			if m.precision == Int8 && canUseKernels(m.config) {
+				spareProcessor()
+				m.encoder = vnni.New(checkpoint)
+				return nil
 			}
-			return nil
+			return m.openGraph(onnx.Graph{Data: checkpoint.Graph(m.precision == Int8), Output: bert.Output})
 		})
 	}
 	return unsupported(errors.New("it has neither a BERT in model.safetensors nor a model.onnx"))
+}
+
+func (m *model) openGraph(graph onnx.Graph) error {
+	if err := onnx.Start(m.runtime); err != nil {
+		return err
+	}
+	session, err := onnx.Open(graph)
+	if err != nil {
+		return unsupported(err)
+	}
+	m.encoder = session
+	return nil
 }
 
 func withMapped(path string, use func([]byte) error) error {
@@ -159,7 +187,7 @@ func (m *model) runAll(ctx context.Context, class cores.Class, sequences []seque
 		costs[i] = s.length()
 	}
 	return pool.Run(ctx, class, costs, func(i int) error {
-		rows, width, err := m.session.Run(m.frame(sequences[i]))
+		rows, width, err := m.encoder.Run(m.frame(sequences[i]))
 		if err != nil {
 			return inference.Fail(inference.ErrUnavailable, "the model failed to run", err)
 		}

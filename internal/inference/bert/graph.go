@@ -1,0 +1,90 @@
+package bert
+
+// The graph's inputs, of shape [1, tokens], and its output.
+const (
+	inputIDs   = "input_ids"
+	inputTypes = "token_type_ids"
+	Output     = "output"
+)
+
+// Graph writes the model as ONNX. With quantize, its weights are int8.
+func (m *Model) Graph(quantize bool) []byte {
+	b := &builder{Model: m, quantize: quantize}
+	x := b.embeddings()
+	for i, layer := range m.Layers {
+		x = b.layer(layer, x, m.Result != Mean && i == len(m.Layers)-1)
+	}
+	switch m.Result {
+	case Mean:
+		x = b.op("ReduceSum", x, b.ints(1))
+	case Score:
+		x = b.exactLinear(b.op("Tanh", b.exactLinear(x, m.Pooler)), m.Classifier)
+	case First:
+	}
+	return b.model(x, Output)
+}
+
+type builder struct {
+	graph
+	*Model
+	quantize bool
+}
+
+func (b *builder) matrix(m Matrix) string { return b.floats(m.Values, m.Rows, m.Cols) }
+
+func (b *builder) embeddings() string {
+	ids, types := b.input(inputIDs), b.input(inputTypes)
+	var words string
+	if b.quantize {
+		codes, scales := b.WordTable.Quantize()
+		words = b.op("Gather", b.constant(typeInt8, codes, b.Words, b.Hidden), ids)
+		words = b.node("Cast", []string{words}, intAttribute("to", typeFloat))
+		words = b.op("Mul", words, b.op("Gather", b.floats(scales, b.Words, 1), ids))
+	} else {
+		words = b.op("Gather", b.matrix(b.WordTable), ids)
+	}
+	length := b.node("Shape", []string{ids}, intAttribute("start", 1))
+	positions := b.op("Slice", b.matrix(b.PositionTable), b.ints(0), length)
+	return b.addAndNormalize(b.op("Add", words, b.op("Gather", b.matrix(b.TypeTable), types)), positions, b.TableNorm)
+}
+
+// layer is one transformer block. With firstOnly, every token is attended to, but only [CLS] goes on.
+func (b *builder) layer(l Layer, x string, firstOnly bool) string {
+	keys, values := b.linear(x, l.Key), b.linear(x, l.Value)
+	if firstOnly {
+		x = b.op("Slice", x, b.ints(0), b.ints(1), b.ints(1))
+	}
+	mixed := b.node(contrib+":MultiHeadAttention", []string{b.linear(x, l.Query), keys, values}, intAttribute("num_heads", b.Heads))
+	x = b.addAndNormalize(b.linear(mixed, l.Mix), x, l.MixNorm)
+	return b.addAndNormalize(b.linear(b.op(contrib+":Gelu", b.linear(x, l.Up)), l.Down), x, l.DownNorm)
+}
+
+// addAndNormalize avoids the fused SkipLayerNormalization, which some releases run six times slower.
+func (b *builder) addAndNormalize(x, skip string, n Norm) string {
+	inputs := []string{b.op("Add", x, skip), b.vector(n.Gain), b.vector(n.Bias)}
+	return b.node("LayerNormalization", inputs, floatAttribute("epsilon", b.Epsilon))
+}
+
+// linear has one scale for each output's weights; ONNX Runtime quantises x anew on each run.
+func (b *builder) linear(x string, d Dense) string {
+	if !b.quantize {
+		return b.exactLinear(x, d)
+	}
+	codes, scales := d.Quantize()
+	weights := b.constant(typeInt8, transpose(codes, d.Cols), d.Cols, d.Rows)
+	return b.op(contrib+":DynamicQuantizeMatMul", x, weights, b.vector(scales), "", b.vector(d.Bias))
+}
+
+func (b *builder) exactLinear(x string, d Dense) string {
+	return b.op("Add", b.op("MatMul", x, b.floats(transpose(d.Values, d.Cols), d.Cols, d.Rows)), b.vector(d.Bias))
+}
+
+func transpose[T any](values []T, width int) []T {
+	out, height := make([]T, len(values)), len(values)/width
+	for r := range height {
+		for c, x := range values[r*width : (r+1)*width] {
+			out[c*height+r] = x
+		}
+	}
+	return out
+}

@@ -1,0 +1,21 @@
+//go:build !amd64
+
+package vnni
+
+import (
+	"errors"
+
+	"rankloop/internal/inference/bert"
+)
+
+// Supports is false on this architecture.
+func Supports(bert.Config) bool { return false }
+
+// An Encoder cannot run on this architecture.
+type Encoder struct{}
+
+// New must not be called, since Supports is false.
+func New(*bert.Model) *Encoder { return nil }
+
+// Run fails.
+func (*Encoder) Run(_, _ []int64) ([]float32, int, error) { return nil, 0, errors.ErrUnsupported }
