@@ -84,6 +84,15 @@ type modelRequest struct {
 	Backend string `json:"backend"`
 }
 
+func (s *server) listBackends(c *gin.Context, caller access.Caller) error {
+	names, err := s.Catalog.BackendNames(caller)
+	backends := make([]gin.H, len(names))
+	for i, name := range names {
+		backends[i] = gin.H{"name": name}
+	}
+	return respondAll(c, backends, err)
+}
+
 func (s *server) listModels(c *gin.Context, _ access.Caller, project catalog.Project) error {
 	all, err := s.Catalog.Models(c.Request.Context(), project)
 	return respondAll(c, all, err)

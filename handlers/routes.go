@@ -21,11 +21,17 @@ func (s *server) openRoutes() []route {
 
 // routes is the whole authenticated API.
 func (s *server) routes() []route {
+	queues := forOperators(s.queueDashboard())
 	all := []route{
 		{"GET", "/api/v1/admin/accounts", s.listAccounts},
 		{"POST", "/api/v1/admin/accounts", s.createAccount},
 		{"DELETE", "/api/v1/admin/accounts/:account", s.deleteAccount},
 		{"PATCH", "/api/v1/admin/workspaces/:workspace", s.setTerms},
+		{"GET", "/metrics", forOperators(s.metrics())},
+		{"GET", queuesPath, queues},
+		{"GET", queuesPath + "/*rest", queues},
+		{"POST", queuesPath + "/*rest", queues},
+		{"DELETE", queuesPath + "/*rest", queues},
 
 		{"GET", "/api/v1/account", s.showCaller},
 		{"PUT", "/api/v1/account/password", s.changePassword},
@@ -40,6 +46,7 @@ func (s *server) routes() []route {
 		{"PUT", "/api/v1/workspaces/:workspace/members/:account", s.setMember},
 		{"DELETE", "/api/v1/workspaces/:workspace/members/:account", s.removeMember},
 
+		{"GET", "/api/v1/backends", s.listBackends},
 		{"GET", "/api/v1/projects", s.listProjects},
 		{"POST", "/api/v1/projects", s.createProject},
 		{"GET", projectPath, s.inProject(s.showProject)},
@@ -58,7 +65,10 @@ func (s *server) routes() []route {
 		all = append(all, s.feedbackRoutes()...)
 	}
 	if s.settings.ServesSearch() {
-		all = slices.Concat(all, s.worldRoutes(), s.learningRoutes())
+		all = slices.Concat(all, s.worldRoutes(), s.learningRoutes(), []route{
+			{"POST", "/api/openai/v1/embeddings", s.embedWithBase},
+			{"POST", "/api/projects/:owner/:project/openai/v1/embeddings", s.inProject(s.embedWithHosted)},
+		})
 	}
 	return all
 }

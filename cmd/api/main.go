@@ -70,6 +70,9 @@ func serve(ctx context.Context, a *app.App) error {
 			return err
 		}
 	}
+	if settings.ServesSearch() {
+		a.Backends.Warm()
+	}
 	slog.Info("serving", "address", listener.Addr().String(), "version", version.Version)
 	return handlers.Serve(ctx, listener, handler)
 }

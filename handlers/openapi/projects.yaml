@@ -1,4 +1,18 @@
 paths:
+  /api/v1/backends:
+    get:
+      operationId: listBackends
+      tags: [Models]
+      summary: List the backends that a hosted model may name
+      description: Needs account:manage.
+      responses:
+        "200":
+          description: The backends that the operator has set up.
+          content:
+            application/json:
+              schema: {allOf: [{$ref: "#/components/schemas/Page"}, {type: object, properties: {data: {type: array, items: {type: object, required: [name], properties: {name: {type: string}}}}}}]}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        "503": {$ref: "#/components/responses/Refusal"}
   /api/v1/projects:
     get:
       operationId: listProjects

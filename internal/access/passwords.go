@@ -73,7 +73,7 @@ func (s *Service) verify(ctx context.Context, slug, password, address string) (a
 func countTry(db *gorm.DB, hash []byte, most int) error {
 	var counted struct{ Tries, Seconds int }
 	err := db.Raw(`
-		INSERT INTO password_tries AS t VALUES (?, 1, now() + make_interval(secs => ?))
+		INSERT INTO password_tries AS t (tries, hash, expires_at) VALUES (1, ?, now() + make_interval(secs => ?))
 		ON CONFLICT (hash) DO UPDATE SET
 			tries      = CASE WHEN t.expires_at > now() THEN t.tries + 1 ELSE 1 END,
 			expires_at = CASE WHEN t.expires_at > now() THEN t.expires_at ELSE excluded.expires_at END

@@ -14,7 +14,7 @@ import (
 	"rankloop/internal/access"
 	"rankloop/internal/catalog"
 	"rankloop/internal/config"
-	"rankloop/internal/inference"
+	"rankloop/internal/inference/backends"
 	"rankloop/internal/jobs"
 	"rankloop/models"
 )
@@ -26,9 +26,10 @@ type App struct {
 	DB     *gorm.DB
 	Redis  redis.UniversalClient
 
-	Jobs    *jobs.Service
-	Access  *access.Service
-	Catalog *catalog.Service
+	Backends *backends.Set
+	Jobs     *jobs.Service
+	Access   *access.Service
+	Catalog  *catalog.Service
 
 	feedbackServices
 	worldServices
@@ -89,9 +90,20 @@ func (a *App) wireCore(parts Parts) error {
 	if err != nil {
 		return err
 	}
+	modelSettings, err := config.Read[backends.Settings](a.Env)
+	if err != nil {
+		return err
+	}
+	if a.Backends, err = backends.New(modelSettings); err != nil {
+		return err
+	}
+	a.closers = append(a.closers, func() error {
+		a.Backends.Close()
+		return nil
+	})
 	a.Jobs = jobs.New(a.DB, parts.Queue(a.Redis), jobSettings)
 	a.Access = access.New(a.DB, accessSettings)
-	a.Catalog = catalog.New(a.DB, noBackends{})
+	a.Catalog = catalog.New(a.DB, a.Backends)
 	a.Jobs.Every("sessions", time.Hour, a.Access.Prune)
 	a.Jobs.Every("model builds", 5*time.Second, a.Catalog.RecordBuilds)
 	return nil
@@ -103,10 +115,4 @@ func (a *App) Close() (err error) {
 		err = errors.Join(err, release())
 	}
 	return err
-}
-
-type noBackends struct{}
-
-func (noBackends) Embedder(string) (inference.Embedder, error) {
-	return nil, inference.Fail(inference.ErrNotConfigured, "no embedder configured", nil)
 }

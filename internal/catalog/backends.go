@@ -5,15 +5,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"rankloop/internal/access"
 	"rankloop/internal/inference"
 	"rankloop/models"
 )
-
-// Backends are the embedders that the operator has set up, by name.
-type Backends interface {
-	// Embedder fails with inference.ErrNotConfigured for an unknown name.
-	Embedder(name string) (inference.Embedder, error)
-}
 
 // Embedder is the backend of a revision. It fails with inference.ErrNotConfigured if there is none.
 func (s *Service) Embedder(revision Revision) (inference.Embedder, error) {
@@ -21,6 +16,11 @@ func (s *Service) Embedder(revision Revision) (inference.Embedder, error) {
 		return nil, inference.Fail(inference.ErrNotConfigured, "no embedder configured", nil)
 	}
 	return s.backends.Embedder(revision.Backend)
+}
+
+// BackendNames lists what a hosted model may name.
+func (s *Service) BackendNames(caller access.Caller) ([]string, error) {
+	return s.backends.Names(), caller.Require(access.AccountManage)
 }
 
 // RecordBuilds gives revisions the identity of their backend, once that is

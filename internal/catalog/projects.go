@@ -13,6 +13,7 @@ import (
 
 	"rankloop/internal/access"
 	"rankloop/internal/fault"
+	"rankloop/internal/inference/backends"
 	"rankloop/models"
 )
 
@@ -31,11 +32,11 @@ var (
 // Service manages the catalog.
 type Service struct {
 	db       *gorm.DB
-	backends Backends
+	backends *backends.Set
 }
 
 // New makes the service.
-func New(db *gorm.DB, backends Backends) *Service { return &Service{db: db, backends: backends} }
+func New(db *gorm.DB, set *backends.Set) *Service { return &Service{db: db, backends: set} }
 
 // Project is a project that its holder has been allowed to see.
 type Project struct {

@@ -5,6 +5,7 @@ package testbed
 import (
 	"context"
 	"crypto/rand"
+	"log/slog"
 	"maps"
 	"net/http/httptest"
 	"strings"
@@ -21,6 +22,9 @@ import (
 
 // patience is long because tests share their cores; a passing test never waits it out.
 const patience = 90 * time.Second
+
+// Tests provoke refusals by the hundred; only trouble is worth their output.
+func init() { slog.SetLogLoggerLevel(slog.LevelWarn) }
 
 // Bed is one installation: an API server and a worker, with an operator's account.
 type Bed struct {
