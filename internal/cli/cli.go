@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -36,9 +37,19 @@ type commands struct {
 	session
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Search      searchCommand      `cmd:"" group:"Search" help:"Search a collection."`
+	Collections collectionsCommand `cmd:"" group:"Search" help:"List the collections."`
+	MCP         mcpCommand         `cmd:"" group:"Search" help:"Offer search to an assistant, as an MCP server."`
+
+	Report   reportCommand   `cmd:"" group:"Feedback" help:"Report a log of searches, for review."`
+	Import   importCommand   `cmd:"" group:"Feedback" help:"Add Training pairs from a file."`
+	Export   exportCommand   `cmd:"" group:"Feedback" help:"Write out the Training pairs, or the events."`
+	Datasets datasetsCommand `cmd:"" group:"Feedback" help:"List your datasets."`
+
 	Up      upCommand      `cmd:"" group:"Operate" help:"Run Rankloop on this machine, until Ctrl-C."`
 	Backup  backupCommand  `cmd:"" group:"Operate" help:"Save all data to one file."`
 	Restore restoreCommand `cmd:"" group:"Operate" help:"Load a backup into a new data folder or an empty database."`
+	Keys    keysCommand    `cmd:"" group:"Operate" help:"List, make and revoke API keys."`
 	Account accountCommand `cmd:"" group:"Operate" help:"Make an account or reset a password, straight in the database."`
 }
 
@@ -70,7 +81,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		line.note("Interrupted.")
 		return exitInterrupted
 	}
-	line.note("rankloop: %s", printable(err.Error()))
+	line.note("rankloop: %s", strings.TrimSpace(printable(err.Error())+"\n"+advice(err)))
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.code
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"time"
 	"unicode"
@@ -28,8 +29,8 @@ func (s *session) show(value any, format string, args ...any) error {
 	return err
 }
 
-// table aligns rows of cells.
-func table(rows [][]string) string {
+// columns aligns rows of cells.
+func columns(rows [][]string) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -85,6 +86,8 @@ const (
 
 // A bar shows the progress of long work.
 type bar struct {
+	// mu is for uploads, which the HTTP client reads on a goroutine of its own.
+	mu       sync.Mutex
 	to       io.Writer
 	terminal bool
 	drawn    time.Time
@@ -94,6 +97,8 @@ func (s *session) bar() *bar { return &bar{to: s.err, terminal: isTerminal(s.err
 
 // set shows how far the work is. A total of 0 is one that is not known.
 func (b *bar) set(label string, done, total int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	refresh, frame := logRefresh, "%s\n"
 	if b.terminal {
 		refresh, frame = terminalRefresh, "\r\x1b[K%s"

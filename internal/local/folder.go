@@ -148,6 +148,17 @@ func socketRoot(dir string) string {
 	return dir
 }
 
+// Stopped reports whether dir is a data folder whose API server is not running.
+func Stopped(dir string) bool {
+	pidFile, err := os.Open(filepath.Join(dir, "run", "api.pid"))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = pidFile.Close() }()
+	// A shared lock, so that two who ask do not take each other for the server.
+	return syscall.Flock(int(pidFile.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) == nil
+}
+
 // tryLock takes the file's lock, which lasts until every process that shares
 // the descriptor has closed it or died.
 func tryLock(file *os.File) bool {

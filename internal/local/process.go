@@ -45,7 +45,16 @@ func (f *Folder) takeOver(name string) (*os.File, int, error) {
 	}
 	text, _ := io.ReadAll(file)
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	if tryLock(file) {
+	lockWithin := func(patience time.Duration) bool {
+		for end := time.Now().Add(patience); !tryLock(file); time.Sleep(pollInterval) {
+			if time.Now().After(end) {
+				return false
+			}
+		}
+		return true
+	}
+	// Stopped holds the lock for an instant too.
+	if lockWithin(10 * pollInterval) {
 		return file, pid, nil
 	}
 	for _, signal := range []syscall.Signal{stopSignal(name), syscall.SIGKILL} {
@@ -53,10 +62,8 @@ func (f *Folder) takeOver(name string) (*os.File, int, error) {
 			_ = syscall.Kill(-pid, signal)
 			_ = syscall.Kill(-pid, syscall.SIGCONT)
 		}
-		for end := time.Now().Add(leftoverGrace); time.Now().Before(end); time.Sleep(pollInterval) {
-			if tryLock(file) {
-				return file, pid, nil
-			}
+		if lockWithin(leftoverGrace) {
+			return file, pid, nil
 		}
 	}
 	_ = file.Close()
