@@ -66,6 +66,7 @@ func (s *server) routes() []route {
 	}
 	if s.settings.ServesSearch() {
 		all = slices.Concat(all, s.worldRoutes(), s.learningRoutes(), []route{
+			{"POST", collectionPath + "/search", s.search},
 			{"POST", "/api/openai/v1/embeddings", s.embedWithBase},
 			{"POST", "/api/projects/:owner/:project/openai/v1/embeddings", s.inProject(s.embedWithHosted)},
 		})

@@ -16,6 +16,7 @@ import (
 	"rankloop/internal/config"
 	"rankloop/internal/inference/backends"
 	"rankloop/internal/jobs"
+	"rankloop/internal/search"
 	"rankloop/models"
 )
 
@@ -30,6 +31,7 @@ type App struct {
 	Jobs     *jobs.Service
 	Access   *access.Service
 	Catalog  *catalog.Service
+	Search   *search.Service
 
 	feedbackServices
 	worldServices
@@ -54,7 +56,7 @@ func Open(ctx context.Context, env config.Environment, parts Parts) (_ *App, err
 	for _, wire := range []func() error{
 		func() error { return a.connect(ctx) },
 		func() error { return a.wireCore(parts) },
-		a.wireFeedback, a.wireWorlds, a.wireLearning,
+		a.wireFeedback, a.wireWorlds, a.wireSearch, a.wireLearning,
 	} {
 		if err := wire(); err != nil {
 			return nil, err

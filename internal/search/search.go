@@ -1,0 +1,112 @@
+// Package search answers a caller's query from a collection's active World. It
+// reads the pointer, keeps the index files, and guards the pipeline with the World Gate.
+package search
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+	"gorm.io/gorm"
+
+	"rankloop/internal/access"
+	"rankloop/internal/catalog"
+	"rankloop/internal/compile"
+	"rankloop/internal/fault"
+	"rankloop/internal/inference"
+	"rankloop/internal/inference/backends"
+	"rankloop/internal/pipeline"
+)
+
+// staleTries is how often one search follows a pointer that moves under it.
+const staleTries = 4
+
+// Settings are the operator's choices.
+type Settings struct {
+	// InFlight caps the searches that one server works on at once.
+	InFlight int `env:"RANKLOOP_SEARCHES_IN_FLIGHT" envDefault:"256"`
+}
+
+// Parts are what the service builds on.
+type Parts struct {
+	DB       *gorm.DB
+	Catalog  *catalog.Service
+	Compile  *compile.Service
+	Backends *backends.Set
+	CacheDir string
+}
+
+// Service searches.
+type Service struct {
+	catalog   *catalog.Service
+	compile   *compile.Service
+	backends  *backends.Set
+	cache     *cache
+	admission admission
+	// serving is set by the first search: a process that has none fetches nothing ahead.
+	serving atomic.Bool
+	// logFailure keeps a model's outage to a line a second.
+	logFailure rate.Sometimes
+}
+
+// New makes the service. Run Watch beside it.
+func New(parts Parts, settings Settings) *Service {
+	return &Service{
+		catalog: parts.Catalog, compile: parts.Compile, backends: parts.Backends,
+		cache:      &cache{db: parts.DB, dir: filepath.Join(parts.CacheDir, "indexes"), files: map[string]*file{}},
+		admission:  admission{most: settings.InFlight, byWorkspace: map[int64]int{}},
+		logFailure: rate.Sometimes{Interval: time.Second},
+	}
+}
+
+// Search answers from the collection's active World, and stores nothing unless the request asks for a report.
+func (s *Service) Search(ctx context.Context, caller access.Caller, collection string, request Request) (*Answer, error) {
+	started := time.Now()
+	if err := caller.RequireOnCollections(access.CollectionsRead); err != nil {
+		return nil, err
+	}
+	checked, err := request.check()
+	if err != nil {
+		return nil, err
+	}
+	if !s.admission.enter(caller.WorkspaceID) {
+		return nil, fault.ErrOverloaded
+	}
+	defer s.admission.leave(caller.WorkspaceID)
+
+	s.serving.Store(true)
+	ctx = inference.WithTenant(ctx, caller.Workspace)
+	for range staleTries {
+		pointer, found, err := s.search(ctx, caller.WorkspaceID, collection, checked)
+		if Stale(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, failure := range found.Failures {
+			s.logFailure.Do(func() { slog.WarnContext(ctx, "a search went without a model", "error", failure) })
+		}
+		answer := newAnswer(pointer, found, time.Since(started))
+		count(answer)
+		return answer, nil
+	}
+	return nil, errDisk
+}
+
+func (s *Service) search(ctx context.Context, workspaceID int64, collection string, request pipeline.Request) (compile.Pointer, pipeline.Result, error) {
+	pointer, err := s.compile.Pointer(ctx, workspaceID, collection)
+	if err != nil {
+		return pointer, pipeline.Result{}, err
+	}
+	setUp, err := s.Open(ctx, workspaceID, pointer)
+	if err != nil {
+		return pointer, pipeline.Result{}, err
+	}
+	defer setUp.Close()
+	found, err := setUp.Search(ctx, request)
+	return pointer, found, err
+}
