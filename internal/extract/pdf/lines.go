@@ -87,7 +87,8 @@ func readPage(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int
 		for printed := range strings.Lines(text.Text) {
 			for part := range strings.SplitAfterSeq(printed, hyphenMark) {
 				if l := (line{text: strings.TrimSpace(part), page: index + 1}); l.text != "" {
-					l.measure(engine, page, offset+units(part[:strings.Index(part, l.text)]))
+					indent, _, _ := strings.Cut(part, l.text)
+					l.measure(engine, page, offset+units(indent))
 					lines = append(lines, l)
 				}
 				offset += units(part)
