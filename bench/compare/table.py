@@ -13,7 +13,8 @@ class Searching:
     megabytes: float
 
     def __str__(self) -> str:
-        return f"p50 {self.p50_ms:8.2f} ms  {self.per_second:7.1f} a second  nDCG@10 {self.ndcg:.3f}  peak {self.megabytes:5.0f} MB"
+        speed = f"p50 {self.p50_ms:8.2f} ms  {self.per_second:7.1f} a second"
+        return f"{speed}  nDCG@10 {self.ndcg:.3f}  peak {self.megabytes:5.0f} MB"
 
 
 @dataclass

@@ -69,7 +69,8 @@ class Postgres(Stack):
         from pgvector import HalfVector
 
         self.open()
-        self.link.execute(f"""CREATE TABLE passages (id int PRIMARY KEY, text text, embedding halfvec({vectors.shape[1]}),
+        self.link.execute(f"""CREATE TABLE passages (id int PRIMARY KEY, text text,
+            embedding halfvec({vectors.shape[1]}),
             words tsvector GENERATED ALWAYS AS (to_tsvector('english', text)) STORED)""")
         with self.link.cursor().copy("COPY passages (id, text, embedding) FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(["int4", "text", "halfvec"])
