@@ -79,14 +79,6 @@ func ranked(scores []float32, k int, allow []uint64) []Hit {
 	return hits[:min(k, len(hits))]
 }
 
-func cosines(query []float32, vectors [][]float32) []float32 {
-	scores := make([]float32, len(vectors))
-	for i, v := range vectors {
-		scores[i] = Dot(query, v)
-	}
-	return scores
-}
-
 func scoreAll(s *Store, query []float32) []float32 {
 	rows := make([]uint32, s.Len())
 	for i := range rows {
