@@ -30,11 +30,50 @@ func (r *Repository) download(ctx context.Context, file string) error {
 	stall := time.AfterFunc(stallLimit, func() { cancel(errors.New("the download stalled")) })
 	defer stall.Stop()
 
+	// The commit and the digest come from HEAD, as in the hub's own clients: mirrors may leave them off a GET.
 	commit := r.commit()
-	address := fmt.Sprintf("%s/%s/resolve/%s/%s", r.endpoint, r.name, cmp.Or(commit, "main"), filepath.ToSlash(file))
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	head, err := r.request(ctx, http.MethodHead, cmp.Or(commit, "main"), file)
 	if err != nil {
 		return err
+	}
+	_ = head.Body.Close()
+	if head.StatusCode == http.StatusNotFound && commit != "" {
+		return writeFile(filepath.Join(r.dir, ".no_exist", commit, file), "")
+	}
+	if head.StatusCode != http.StatusOK {
+		return refusal(head)
+	}
+	digest := strings.Trim(strings.TrimPrefix(cmp.Or(firstHeader(head, "X-Linked-Etag"), head.Header.Get("ETag")), "W/"), `"`)
+	if commit == "" {
+		if commit = commitName.FindString(firstHeader(head, "X-Repo-Commit")); commit == "" {
+			return errors.New("the hub named no commit")
+		}
+		if err := writeFile(filepath.Join(r.dir, "refs", "main"), commit); err != nil {
+			return err
+		}
+	}
+
+	reply, err := r.request(ctx, http.MethodGet, commit, file)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reply.Body.Close() }()
+	if reply.StatusCode != http.StatusOK {
+		return refusal(reply)
+	}
+	meter := &meter{out: r.Progress, label: r.name, total: head.ContentLength, stall: stall}
+	blob, err := r.storeBlob(io.TeeReader(reply.Body, meter), digest)
+	if err != nil {
+		return err
+	}
+	return link(blob, filepath.Join(r.dir, "snapshots", commit, file))
+}
+
+func (r *Repository) request(ctx context.Context, method, revision, file string) (*http.Response, error) {
+	address := fmt.Sprintf("%s/%s/resolve/%s/%s", r.endpoint, r.name, revision, filepath.ToSlash(file))
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return nil, err
 	}
 	request.Header.Set("Accept-Encoding", "identity") // keeps the length and the ETag those of the file
 	if r.token != "" {
@@ -42,34 +81,13 @@ func (r *Repository) download(ctx context.Context, file string) error {
 	}
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	defer func() { _ = reply.Body.Close() }()
+	return reply, nil
+}
 
-	if reply.StatusCode == http.StatusNotFound && commit != "" {
-		return writeFile(filepath.Join(r.dir, ".no_exist", commit, file), "")
-	}
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("the hub answered %s; check the model's name, and HF_TOKEN if it is private", reply.Status)
-	}
-	if commit == "" {
-		if commit = commitName.FindString(firstHeader(reply, "X-Repo-Commit")); commit == "" {
-			return errors.New("the hub named no commit")
-		}
-		if err := writeFile(filepath.Join(r.dir, "refs", "main"), commit); err != nil {
-			return err
-		}
-	}
-	digest := strings.Trim(strings.TrimPrefix(cmp.Or(firstHeader(reply, "X-Linked-Etag"), reply.Header.Get("ETag")), "W/"), `"`)
-	if digest == "" && filepath.Ext(file) != ".md" { // some mirrors serve the model card without one
-		return errors.New("the hub named no digest")
-	}
-	meter := &meter{out: r.Progress, label: r.name, total: reply.ContentLength, stall: stall}
-	blob, err := r.storeBlob(io.TeeReader(reply.Body, meter), digest)
-	if err != nil {
-		return err
-	}
-	return link(blob, filepath.Join(r.dir, "snapshots", commit, file))
+func refusal(reply *http.Response) error {
+	return fmt.Errorf("the hub answered %s; check the model's name, and HF_TOKEN if it is private", reply.Status)
 }
 
 // firstHeader reads a header from the earliest reply that has it: the hub describes a file, then redirects to storage.
@@ -99,14 +117,13 @@ func (r *Repository) storeBlob(body io.Reader, digest string) (string, error) {
 	if _, err := io.Copy(hash, io.NewSectionReader(part, 0, size)); err != nil {
 		return "", err
 	}
-	found := hex.EncodeToString(hash.Sum(nil))
-	if digest != "" && found != digest {
+	if hex.EncodeToString(hash.Sum(nil)) != digest {
 		return "", errors.New("the download does not match its digest")
 	}
 	if err := part.Sync(); err != nil {
 		return "", err
 	}
-	blob := filepath.Join(r.dir, "blobs", found)
+	blob := filepath.Join(r.dir, "blobs", digest)
 	return blob, os.Rename(part.Name(), blob)
 }
 
