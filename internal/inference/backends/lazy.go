@@ -28,9 +28,11 @@ type lazy[M any] struct {
 	latest *attempt[M]
 }
 
-// attempt is one try at loading. Its other fields are set when done closes.
+// attempt is one try at loading. The fields after done are set when it closes.
 type attempt[M any] struct {
 	started time.Time
+	// earlier is the failure before this try. Live callers get it at once, instead of waiting on each retry.
+	earlier error
 	done    chan struct{}
 	ended   time.Time
 	model   M
@@ -47,6 +49,9 @@ func (l *lazy[M]) attempt() *attempt[M] {
 		return a
 	}
 	a := &attempt[M]{started: time.Now(), done: make(chan struct{})}
+	if l.latest != nil {
+		a.earlier = l.latest.err
+	}
 	l.latest = a
 	go func() {
 		defer close(a.done)
@@ -75,6 +80,9 @@ func (l *lazy[M]) get(ctx context.Context) (model M, err error) {
 	}
 	var giveUp <-chan time.Time
 	if !inference.IsPatient(ctx) {
+		if a.earlier != nil {
+			return model, a.earlier
+		}
 		giveUp = time.After(grace - time.Since(a.started))
 	}
 	select {

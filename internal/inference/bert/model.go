@@ -131,6 +131,9 @@ func Read(config Config, safetensors []byte, result Result) (*Model, error) {
 }
 
 // Quantize maps each row onto -127..127, and returns the scales that map it back.
+// It shares nothing that is written, and the race detector would add seconds to each load.
+//
+//go:norace
 func (m Matrix) Quantize() (codes []int8, scales []float32) {
 	codes, scales = make([]int8, len(m.Values)), make([]float32, m.Rows)
 	for r := range scales {

@@ -44,6 +44,10 @@ func intAttribute(name string, v int) attribute {
 	return attribute(message{}.text(1, name).number(3, v).number(20, 2))
 }
 
+func intsAttribute(name string, only int) attribute {
+	return attribute(message{}.text(1, name).number(8, only).number(20, 7))
+}
+
 func floatAttribute(name string, v float32) attribute {
 	m := protowire.AppendTag(message{}.text(1, name), 2, protowire.Fixed32Type)
 	return attribute(message(protowire.AppendFixed32(m, math.Float32bits(v))).number(20, 1))

@@ -14,8 +14,9 @@ import (
 
 // An Embedder implements inference.Embedder.
 type Embedder struct {
-	model    *model
-	identity inference.Identity
+	model     *model
+	identity  inference.Identity
+	lowercase bool
 }
 
 // OpenEmbedder loads a model, and runs it once to learn its dimensions.
@@ -31,13 +32,13 @@ func OpenEmbedder(ctx context.Context, files Files, options Options) (*Embedder,
 	if r.length > 0 {
 		m.length = min(r.length, m.config.Positions)
 	}
-	e := &Embedder{model: m, identity: inference.Identity{
+	e := &Embedder{model: m, lowercase: r.lowercase, identity: inference.Identity{
 		Model: options.Name, Pooling: r.pooling, Window: m.length, Languages: m.languages,
 		QueryPrefix:    cmp.Or(options.QueryPrefix, r.queryPrefix),
 		DocumentPrefix: cmp.Or(options.DocumentPrefix, r.documentPrefix),
 	}}
 	for _, prefix := range []string{e.identity.QueryPrefix, e.identity.DocumentPrefix} {
-		if m.length-len(m.tokenizer.Encode(prefix)) < shortestWindow {
+		if m.length-len(e.encode(prefix)) < shortestWindow {
 			return nil, unsupported(errors.New("its window has no room for text"))
 		}
 	}
@@ -62,14 +63,14 @@ func (e *Embedder) Identity(context.Context) (inference.Identity, error) { retur
 // Embed implements inference.Embedder. Each window runs alone, so no vector depends on the other texts.
 func (e *Embedder) Embed(ctx context.Context, role inference.Role, texts []string) ([]inference.Embedding, error) {
 	tokenizer, prefix := e.model.tokenizer, e.identity.Prefix(role)
-	prefixIDs := tokenizer.Encode(prefix)
+	prefixIDs := e.encode(prefix)
 	room := e.model.length - sequence{first: prefixIDs}.length()
 
 	embeddings := make([]inference.Embedding, len(texts))
 	var sequences []sequence
 	var vectors []*[]float32 // where each sequence's vector goes
 	for i, text := range texts {
-		windows := tokenizer.Windows(tokenizer.Encode(strings.TrimPrefix(text, prefix)), room)
+		windows := tokenizer.Windows(e.encode(strings.TrimPrefix(text, prefix)), room)
 		embeddings[i].Windows = make([][]float32, len(windows))
 		for w, window := range windows {
 			s := sequence{first: prefixIDs, second: window}
@@ -93,6 +94,13 @@ func (e *Embedder) Embed(ctx context.Context, role inference.Role, texts []strin
 
 // longestLiveQuery, in windows, keeps a book sent as a query from going ahead of searches.
 const longestLiveQuery = 4
+
+func (e *Embedder) encode(text string) []int32 {
+	if e.lowercase {
+		text = strings.ToLower(text)
+	}
+	return e.model.tokenizer.Encode(text)
+}
 
 func (e *Embedder) pool(rows []float32, width int) ([]float32, error) {
 	vector := slices.Clone(rows[:width])

@@ -8,26 +8,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"sync"
 
-	"github.com/edsrzf/mmap-go"
-
 	"rankloop/internal/inference"
 	"rankloop/internal/inference/bert"
-	"rankloop/internal/inference/cores"
 	"rankloop/internal/inference/onnx"
 	"rankloop/internal/inference/vnni"
 	"rankloop/internal/inference/wordpiece"
 )
-
-// pool is one for the process, because the cores are.
-var pool = cores.New(runtime.GOMAXPROCS(0))
-
-// spareProcessor gives Go's scheduler one processor more than the pool uses. Runs in Go, unlike runs in C,
-// keep theirs; with none idle the network is polled only every 10 ms, and each database call would wait that long.
-var spareProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
 // canUseKernels is a variable so that tests can take the other path on any machine.
 var canUseKernels = vnni.Supports
@@ -112,26 +101,57 @@ func (m *model) load(ctx context.Context, files Files, vocabulary []byte, result
 		} else if err != nil {
 			return err
 		}
-		defer debug.FreeOSMemory() // building a graph leaves several times its size in garbage
-		return withMapped(path, func(weights []byte) error {
-			m.digest = fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%x %x", sha256.Sum256(weights), sha256.Sum256(vocabulary))))
-			if name != safetensors {
-				m.precision = ""
-				return m.openGraph(onnx.Graph{Path: path})
-			}
-			checkpoint, err := bert.Read(m.config, weights, result)
-			if err != nil {
-				return unsupported(err)
-			}
-			if m.precision == Int8 && canUseKernels(m.config) {
-				spareProcessor()
-				m.encoder = vnni.New(checkpoint)
-				return nil
-			}
-			return m.openGraph(onnx.Graph{Data: checkpoint.Graph(m.precision == Int8), Output: bert.Output})
-		})
+		loading.Lock()
+		defer loading.Unlock()
+		defer debug.FreeOSMemory()
+		if name == safetensors {
+			return m.openCheckpoint(path, vocabulary, result)
+		}
+		return m.openExport(path, vocabulary)
 	}
 	return unsupported(errors.New("it has neither a BERT in model.safetensors nor a model.onnx"))
+}
+
+// loading admits one load at a time, since each briefly needs several times its model's memory.
+var loading sync.Mutex
+
+func (m *model) openCheckpoint(path string, vocabulary []byte, result bert.Result) error {
+	weights, err := os.ReadFile(path) // not mapped: a file replaced in mid-load must not crash the process
+	if err != nil {
+		return err
+	}
+	m.digest = digest(vocabulary, weights)
+	checkpoint, err := bert.Read(m.config, weights, result)
+	if err != nil {
+		return unsupported(err)
+	}
+	if m.precision == Int8 && canUseKernels(m.config) {
+		spareProcessor()
+		m.encoder = vnni.New(checkpoint)
+		return nil
+	}
+	return m.openGraph(onnx.Graph{Data: checkpoint.Graph(m.precision == Int8), Output: bert.Output})
+}
+
+func (m *model) openExport(path string, vocabulary []byte) error {
+	parts := [][]byte{vocabulary}
+	for _, suffix := range []string{"", ".data", "_data"} { // exporters may put the weights beside the graph
+		part, err := os.ReadFile(path + suffix)
+		if optional(err) != nil {
+			return err
+		}
+		parts = append(parts, part)
+	}
+	m.digest, m.precision = digest(parts...), ""
+	return m.openGraph(onnx.Graph{Path: path})
+}
+
+func digest(parts ...[]byte) string {
+	var sums []byte
+	for _, part := range parts {
+		sums = fmt.Appendf(sums, "%x ", sha256.Sum256(part))
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(sums))
 }
 
 func (m *model) openGraph(graph onnx.Graph) error {
@@ -146,71 +166,7 @@ func (m *model) openGraph(graph onnx.Graph) error {
 	return nil
 }
 
-func withMapped(path string, use func([]byte) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	mapped, err := mmap.Map(file, mmap.RDONLY, 0)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return errors.Join(use(mapped), mapped.Unmap())
-}
-
 func unsupported(why error) error {
 	return inference.Fail(inference.ErrUnavailable, "the model cannot run in process",
 		fmt.Errorf("%w; serve it over HTTP instead, as docs/models.md describes", why))
-}
-
-// A sequence is one run's input: [CLS] first second [SEP], or for a pair, [CLS] first [SEP] second [SEP].
-type sequence struct {
-	first, second []int32
-	pair          bool
-}
-
-func (s sequence) length() int {
-	if s.pair {
-		return len(s.first) + len(s.second) + 3
-	}
-	return len(s.first) + len(s.second) + 2
-}
-
-// runAll runs each sequence on the pool, and hands its output, as rows of a width, to use.
-func (m *model) runAll(ctx context.Context, class cores.Class, sequences []sequence, use func(i int, rows []float32, width int) error) error {
-	if inference.IsPatient(ctx) {
-		class = cores.Bulk
-	}
-	costs := make([]int, len(sequences))
-	for i, s := range sequences {
-		costs[i] = s.length()
-	}
-	return pool.Run(ctx, class, costs, func(i int) error {
-		rows, width, err := m.encoder.Run(m.frame(sequences[i]))
-		if err != nil {
-			return inference.Fail(inference.ErrUnavailable, "the model failed to run", err)
-		}
-		return use(i, rows, width)
-	})
-}
-
-func (m *model) frame(s sequence) (ids, types []int64) {
-	ids, types = make([]int64, 0, s.length()), make([]int64, s.length())
-	add := func(tokens ...int32) {
-		for _, id := range tokens {
-			ids = append(ids, int64(id))
-		}
-	}
-	add(m.tokenizer.Start)
-	add(s.first...)
-	if s.pair {
-		add(m.tokenizer.Separator)
-		for i := len(ids); i < len(types); i++ {
-			types[i] = 1
-		}
-	}
-	add(s.second...)
-	add(m.tokenizer.Separator)
-	return ids, types
 }

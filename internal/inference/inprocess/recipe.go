@@ -19,6 +19,7 @@ const (
 type recipe struct {
 	pooling                     string
 	queryPrefix, documentPrefix string
+	lowercase                   bool
 	length                      int // the most tokens in a run, or 0 if the tokenizer's limit holds
 }
 
@@ -45,7 +46,7 @@ func readRecipe(ctx context.Context, files Files) (recipe, error) {
 	}
 	prompts := model.Prompts
 	r := recipe{
-		pooling: poolMean, length: encoder.Length,
+		pooling: poolMean, length: encoder.Length, lowercase: encoder.Lowercase,
 		queryPrefix:    cmp.Or(prompts["query"], prompts[model.Default]),
 		documentPrefix: cmp.Or(prompts["document"], prompts["passage"], prompts["corpus"], prompts[model.Default]),
 	}

@@ -11,8 +11,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -53,8 +53,10 @@ type endpoint struct {
 }
 
 func newEndpoint(options Options, name string) endpoint {
-	address := *options.URL
-	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/"+name) + "/" + name
+	address := options.URL
+	if path.Base(address.Path) != name {
+		address = address.JoinPath(name)
+	}
 	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // net/http documents its type
 	transport.MaxIdleConnsPerHost = 64
 	return endpoint{address: address.String(), key: options.Key, client: &http.Client{
