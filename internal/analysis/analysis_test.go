@@ -86,6 +86,25 @@ func TestMarkupHoldsNoWords(t *testing.T) {
 	}
 }
 
+func TestMarkupInsideAWord(t *testing.T) {
+	const text = `ERR\_42 caf&eacute; one<br>two`
+	markup := [][2]int{{3, 4}, {11, 19}, {23, 27}}
+	if got := analysis.Unmarked(text, markup); got != "ERR_42 café one two" {
+		t.Errorf("shown as %q", got)
+	}
+	a := analysis.New("en")
+	plain, tokens := a.Append(nil, "ERR_42 café one two", nil), a.Append(nil, text, markup)
+	var pieces []string
+	for i, token := range tokens {
+		if pieces = append(pieces, text[token.Start:token.End]); token.Term != plain[i].Term {
+			t.Errorf("token %d differs from the plain text's", i)
+		}
+	}
+	if got := strings.Join(pieces, " "); got != `ERR\_42 ERR 42 caf&eacute; one two` {
+		t.Errorf("tokens cover %s", got)
+	}
+}
+
 func TestTokensLieInTheTextWhateverIsCached(t *testing.T) {
 	warm := analysis.New("en")
 	rapid.Check(t, func(t *rapid.T) {

@@ -26,8 +26,10 @@ const (
 	// Extra marks a second reading of text that other tokens already cover: a part of an
 	// identifier, a hyphenated word run together, one character of a script without spaces.
 	Extra
-	// Code marks every token of an identifier such as ERR_CONN_42, C++ or v1.2.3.
+	// Code marks every token of an identifier such as ERR_CONN_42, C++, v1.2.3, getUser or p53.
 	Code
+	// Joined marks every token of an identifier that no ordinary word looks like: one with _, + or #, or a version.
+	Joined
 	// Exact marks the token that stands for a whole identifier.
 	Exact
 	// Plain marks a word of letters alone, which may be corrected to a near one.
@@ -60,6 +62,8 @@ type Analyzer struct {
 
 	language *language
 	words    map[string][]Token // offsets count from the start of the word
+	shown    []byte             // a marked text without its markup
+	origins  [][2]int32         // the original range of each shown byte
 }
 
 // New returns an analyzer for a language tag such as "en" or "pt-BR".
@@ -70,27 +74,12 @@ func New(tag string) *Analyzer {
 
 // Append appends the tokens of text to dst, in order. Markup lists ascending byte ranges that hold no words.
 func (a *Analyzer) Append(dst []Token, text string, markup [][2]int) []Token {
+	if len(markup) > 0 {
+		return a.appendMarked(dst, text, markup)
+	}
 	s := scanner{Analyzer: a, tokens: dst, first: len(dst), pending: opensSentence | afterPause}
-	for start, end := range Prose(len(text), markup) {
-		s.scan(text[:end], start)
-	}
+	s.scan(text)
 	return s.tokens
-}
-
-// Prose yields the ranges of a text of the given length that lie outside markup.
-func Prose(length int, markup [][2]int) func(yield func(start, end int) bool) {
-	return func(yield func(start, end int) bool) {
-		at := 0
-		for _, m := range markup {
-			if start := min(m[0], length); start > at && !yield(at, start) {
-				return
-			}
-			at = min(max(at, m[0], m[1]), length)
-		}
-		if at < length {
-			yield(at, length)
-		}
-	}
 }
 
 type scanner struct {
@@ -100,8 +89,8 @@ type scanner struct {
 	pending Flags // for the next word
 }
 
-func (s *scanner) scan(text string, at int) {
-	for at < len(text) {
+func (s *scanner) scan(text string) {
+	for at := 0; at < len(text); {
 		if text[at] == ' ' {
 			at++
 			continue

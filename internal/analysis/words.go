@@ -19,16 +19,18 @@ func (a *Analyzer) read(word string) []Token {
 
 	switch {
 	case strings.ContainsAny(folded, "_.+#"):
-		// A version is the same with or without its "v".
+		code := Code
 		if len(folded) > 1 && folded[0] == 'v' && folded[1]-'0' < 10 {
-			folded = folded[1:]
+			folded, code = folded[1:], Code|Joined // a version is the same with or without its "v"
+		} else if strings.ContainsAny(folded, "_+#") || hasDigit && strings.Count(folded, ".") > 1 {
+			code |= Joined
 		}
 		whole.Term = termOf(folded)
-		whole.Flags |= Code | Exact
+		whole.Flags |= code | Exact
 		if len(parts) == 1 { // C++ is not a kind of C
 			return []Token{whole}
 		}
-		return a.appendParts([]Token{whole}, word, parts, Code|Extra)
+		return a.appendParts([]Token{whole}, word, parts, code|Extra)
 
 	case hyphenated:
 		var code Flags

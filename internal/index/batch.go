@@ -29,6 +29,15 @@ type reader struct {
 	tokens          []analysis.Token
 	words, features []analysis.Term
 	length          int32 // of the text read, in content words
+
+	// Buffers of the structure source; the maps are empty between searches.
+	wordWeights, featureWeights map[analysis.Term]float64
+	occurrences                 []occurrence
+	strongest                   []weightedTerm
+}
+
+func newReader(language string) *reader {
+	return &reader{Analyzer: analysis.New(language), wordWeights: map[analysis.Term]float64{}, featureWeights: map[analysis.Term]float64{}}
 }
 
 func (r *reader) reset() { r.words, r.features, r.length = r.words[:0], r.features[:0], 0 }

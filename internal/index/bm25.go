@@ -2,12 +2,12 @@ package index
 
 import "math"
 
-var (
-	k1 = knob("K1", 1.2)
-	b  = knob("B", 0.75)
+// The constants of BM25. Impacts are computed with them when an index is built: change FormatVersion with them.
+const (
+	k1 = 1.2
+	b  = 0.75
 	// titleCount is how many times a word of the title or a heading counts.
-	titleCount = int(knob("TITLE", 2))
-	docShare   = knob("ALPHA", 0.5)
+	titleCount = 2
 )
 
 // saturation is the part of BM25 that does not depend on the query, in 0..1.
@@ -23,7 +23,7 @@ func idf(holders, regions int) float64 {
 // document from losing by being split, and fades for a long one, which says less about each of its regions.
 func documentShare(regions int) float64 {
 	const shortDocument = 4 // regions
-	return docShare * min(1, math.Sqrt(shortDocument/float64(regions)))
+	return 0.5 * min(1, math.Sqrt(shortDocument/float64(regions)))
 }
 
 // lengths are the word counts of regions or of documents.

@@ -33,7 +33,7 @@ func Build(ctx context.Context, w io.Writer, language string, documents iter.Seq
 	defer close(work)
 	for range cores {
 		workers.Go(func() {
-			r := &reader{Analyzer: analysis.New(language)}
+			r := newReader(language)
 			for b := range work {
 				b.analyse(r)
 			}

@@ -83,8 +83,6 @@ func (ix *Index) Vectors(region int) (windows [][]float32) {
 // Cosines become the collector's positive integers by this scale, after 2 is added.
 const cosineScale = 1 << 29
 
-var denseMean = knob("DM", 0)
-
 // Dense ranks regions by the cosine of their nearest window with a query's vector.
 // Each of the given matches stands in for its region's stored vectors.
 func (ix *Index) Dense(scope Scope, query []float32, given []Match) ([]Match, error) {
@@ -121,23 +119,7 @@ func (ix *Index) Dense(scope Scope, query []float32, given []Match) ([]Match, er
 			if _, ok := seen[first]; !ok {
 				seen[first] = struct{}{}
 				spans = append(spans, [2]int{first, end})
-				score := float64(hit.Score)
-				if denseMean > 0 {
-					a, z := ix.rowsOf(first, end)
-					var mean float64
-					if z-a > 1 {
-						sum := make([]float32, len(query))
-						for r := a; r < z; r++ {
-							for i, x := range ix.vectors.store.Row(uint32(r)) {
-								sum[i] += x
-							}
-						}
-						vec.Normalize(sum)
-						mean = float64(vec.Dot(sum, query))
-						score += denseMean * (mean - score)
-					}
-				}
-				offer(region, score)
+				offer(region, float64(hit.Score))
 			}
 		}
 		if len(hits) < k || len(seen) >= scope.Depth || k > ix.info.Vectors {

@@ -59,7 +59,7 @@ func Open(data []byte) (*Index, error) {
 	if err := ix.vectors.open(s[secVectors], c.Info); err != nil {
 		return nil, err
 	}
-	ix.readers.New = func() any { return &reader{Analyzer: analysis.New(c.Language)} }
+	ix.readers.New = func() any { return newReader(c.Language) }
 	ix.accumulators.New = func() any { return &accumulator{make([]uint32, c.Regions), make([]uint32, c.Documents)} }
 	return ix, nil
 }
@@ -80,7 +80,7 @@ func (ix *Index) DocumentOf(region int) int {
 	return min(ix.regionDocument.at(region), ix.info.Documents-1)
 }
 
-// regionsOf returns the regions of the documents from..to, both ends exclusive at the top.
+// regionsOf returns the regions of the documents from..to-1, as first..end-1.
 func (ix *Index) regionsOf(from, to int) (first, end int) {
 	return ix.firstRegion.at(from), min(ix.firstRegion.at(to), ix.info.Regions)
 }

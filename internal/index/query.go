@@ -7,17 +7,15 @@ import (
 	"rankloop/internal/analysis"
 )
 
-var (
-	// extraWeight is the weight of a second reading, such as a part of an identifier.
-	extraWeight = knob("EXTRA", 0.4)
-	repeatPower = knob("QTF", 1)
-)
-
 const (
 	maxQueryTokens = 8192
+	maxIdentifiers = 16
 	maxCorrections = 8 // unknown words for which a near one is sought
-	// identifierShare is the part of a query's weight from which its identifiers count as what it asks for.
-	identifierShare = 0.4
+	// extraWeight is the weight of a second reading, such as a part of an identifier.
+	extraWeight = 0.4
+	// A query asks for its identifiers when they make up this share of its weight. The share
+	// is higher for those that prose is full of, such as p53, 0.5 or iPhone.
+	joinedShare, codeShare = 0.25, 0.7
 )
 
 // A Query is a text analysed against one index.
@@ -48,48 +46,40 @@ func (ix *Index) Query(text string) *Query {
 	if slices.ContainsFunc(tokens, func(t analysis.Token) bool { return !isStop(t) }) {
 		tokens = slices.DeleteFunc(tokens, isStop)
 	}
-	var total, ofCode float64
+	var total, ofCode, ofJoined float64
 	for _, t := range tokens {
 		weight := 1.0
 		if t.Is(analysis.Extra) {
 			weight = extraWeight
 		}
 		w, repeated := q.words[t.Term]
-		if repeated {
-			weight *= repeatPower
-		}
 		q.words[t.Term] = word{w.weight + weight, t.Is(analysis.Extra) && (w.extra || !repeated)}
 
-		list, found := ix.words.find(t.Term)
+		list, _ := ix.words.find(t.Term)
 		weight *= idf(list.len(), ix.info.Regions)
 		total += weight
 		if t.Is(analysis.Code) {
 			ofCode += weight
 		}
-		if t.Is(analysis.Exact) && found && !repeated {
+		if t.Is(analysis.Joined) {
+			ofJoined += weight
+		}
+	}
+	for _, t := range tokens {
+		asked := ofCode >= codeShare*total || t.Is(analysis.Joined) && ofJoined >= joinedShare*total
+		if asked && t.Is(analysis.Exact) && len(q.identifiers) < maxIdentifiers {
+			list, _ := ix.words.find(t.Term)
 			q.identifiers = append(q.identifiers, list)
 		}
 	}
-	if ofCode < identifierShare*total {
-		q.identifiers = nil
-	}
 	for term, w := range q.words {
-		if c, ok := ix.wordClause(term); ok {
-			c.weight *= w.weight
-			q.clauses = append(q.clauses, c)
+		if regions, ok := ix.words.find(term); ok {
+			documents, _ := ix.documentWords.find(term)
+			q.clauses = append(q.clauses, clause{regions, documents, w.weight * idf(regions.len(), ix.info.Regions)})
 		}
 	}
 	slices.SortFunc(q.clauses, func(a, b clause) int { return cmp.Compare(len(a.regions), len(b.regions)) })
 	return q
-}
-
-// wordClause is weighted by the word's idf.
-func (ix *Index) wordClause(term analysis.Term) (c clause, ok bool) {
-	if c.regions, ok = ix.words.find(term); ok {
-		c.documents, _ = ix.documentWords.find(term)
-		c.weight = idf(c.regions.len(), ix.info.Regions)
-	}
-	return c, ok
 }
 
 func (ix *Index) correct(r *reader, text string, tokens []analysis.Token) {

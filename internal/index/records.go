@@ -36,12 +36,7 @@ type Region struct {
 // Passage is the text that the embedder and the reranker read for a region: the title and headings
 // that place it, then its words without markup.
 func (r *Region) Passage(title string) string {
-	var text strings.Builder
-	for start, end := range analysis.Prose(len(r.Text), r.Markup) {
-		text.WriteString(r.Text[start:end])
-		text.WriteByte(' ')
-	}
-	body := strings.Join(strings.Fields(text.String()), " ")
+	body := analysis.Unmarked(r.Text, r.Markup)
 	var lines []string
 	for _, line := range r.context(title) {
 		if body != line && !strings.HasPrefix(body, line+" ") {

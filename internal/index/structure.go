@@ -8,97 +8,106 @@ import (
 	"rankloop/internal/analysis"
 )
 
+// The structure source's query has four parts. Each keeps its strongest terms, and is scaled to a length as a vector.
+type part struct {
+	words      bool // of the word table, not the feature table
+	minHolders int  // what only its own seed holds links nothing
+	terms      int
+	length     float64
+}
+
 var (
-	seedFeatures = int(knob("SF", 40))
-	seedWords    = int(knob("SW", 0))
-	ownWeight    = knob("QW", 1)
-	wordMass     = knob("WM", 1)
-	lexMass      = knob("LM", 0)
-	seedDecay    = knob("SD", 1)
+	queryFeatures = part{false, 1, 64, 0.5}
+	queryWords    = part{true, 1, 32, 1.5}
+	seedFeatures  = part{false, 2, 40, 1}
+	seedWords     = part{true, 2, 20, 1.5}
 )
 
-// A feature that more regions hold than this says nothing of any, and would be slow to score.
-const maxFeatureHolders = 5000
+// A term that more regions hold than this says little of any, and would be slow to score.
+const maxHolders = 5000
 
-// Structure ranks regions by the entities and claims that they share with the query and with the seeds:
+// Structure ranks regions by the entities, claims and rare words that they share with the query and with the seeds:
 // the regions that other sources ranked best, in order. Seeds stay in the list.
 func (q *Query) Structure(scope Scope, seeds []int) []Match {
-	ix := q.ix
-	feature := func(term analysis.Term) (c clause, ok bool) {
-		c.regions, ok = ix.features.find(term)
-		c.weight = idf(c.regions.len(), ix.info.Regions)
-		return c, ok
-	}
-	own := make(map[analysis.Term]float64)
-	for _, term := range q.features {
-		own[term] = 1
-	}
-	features, words := ix.readSeeds(seeds)
-	clauses := slices.Concat(
-		strongest(own, feature, 1, len(own), ownWeight),
-		strongest(features, feature, 2, seedFeatures, 1),
-		strongest(words, ix.wordClause, 2, seedWords, wordMass),
-	)
-	if lexMass > 0 {
-		m := map[analysis.Term]float64{}
-		for t, w := range q.words {
-			m[t] = w.weight
-		}
-		clauses = append(clauses, strongest(m, ix.wordClause, 1, len(m), lexMass)...)
-	}
-	return ix.score(clauses, nil, scope)
-}
+	r := q.ix.reader()
+	defer q.ix.readers.Put(r)
+	features, words := r.featureWeights, r.wordWeights
+	clauses := make([]clause, 0, seedFeatures.terms+seedWords.terms+2*len(q.words))
 
-// readSeeds weighs the features and words of the seeds, those of the first seed most.
-func (ix *Index) readSeeds(seeds []int) (features, words map[analysis.Term]float64) {
-	r := ix.reader()
-	defer ix.readers.Put(r)
-	features, words = make(map[analysis.Term]float64, 64*len(seeds)), make(map[analysis.Term]float64, 64*len(seeds))
+	for _, term := range q.features {
+		features[term] = 1
+	}
+	for term, w := range q.words {
+		words[term] = w.weight
+	}
+	clauses = q.ix.appendStrongest(clauses, r, features, queryFeatures)
+	clauses = q.ix.appendStrongest(clauses, r, words, queryWords)
+
 	for i, seed := range seeds {
-		region, document := ix.Region(seed), ix.Document(ix.DocumentOf(seed))
+		region, document := q.ix.Region(seed), q.ix.Document(q.ix.DocumentOf(seed))
 		r.readRegion(&document, &region)
 		r.readOwn(&document)
-		weight := 1 / math.Pow(float64(i+1), seedDecay) / math.Sqrt(float64(r.length+1))
-		for _, o := range appendOccurrences(nil, r.features, 0) {
-			features[o.term] += weight * math.Sqrt(float64(o.count))
-		}
-		if seedWords > 0 {
-			for _, o := range appendOccurrences(nil, r.words, 0) {
-				words[o.term] += weight * math.Sqrt(float64(o.count))
-			}
-		}
+		weight := 1 / float64(i+1) / math.Sqrt(float64(r.length+1))
+		r.weigh(features, r.features, weight)
+		r.weigh(words, r.words, weight)
 	}
-	return features, words
+	clauses = q.ix.appendStrongest(clauses, r, features, seedFeatures)
+	clauses = q.ix.appendStrongest(clauses, r, words, seedWords)
+	return q.ix.score(clauses, nil, scope)
 }
 
-// strongest makes clauses of the n terms whose weight times rarity is highest, scaled to the given length as a vector.
-func strongest(weights map[analysis.Term]float64, find func(analysis.Term) (clause, bool), minHolders, n int, length float64) []clause {
-	type candidate struct {
-		clause
-		term analysis.Term
+func (r *reader) weigh(weights map[analysis.Term]float64, terms []analysis.Term, weight float64) {
+	r.occurrences = appendOccurrences(r.occurrences[:0], terms, 0)
+	for _, o := range r.occurrences {
+		weights[o.term] += float64(weight * math.Sqrt(float64(o.count))) // the conversion forbids fusing, which differs by CPU
 	}
-	candidates := make([]candidate, 0, len(weights))
+}
+
+type weightedTerm struct {
+	term   analysis.Term
+	weight float64
+}
+
+// appendStrongest makes clauses of the terms whose weight times rarity is highest, and empties weights.
+func (ix *Index) appendStrongest(clauses []clause, r *reader, weights map[analysis.Term]float64, p part) []clause {
+	t := ix.features
+	if p.words {
+		t = ix.words
+	}
+	strongest := r.strongest[:0]
 	for term, weight := range weights {
-		if c, _ := find(term); c.regions.len() >= minHolders && c.regions.len() <= maxFeatureHolders {
-			c.weight *= weight
-			candidates = append(candidates, candidate{c, term})
+		list, _ := t.find(term)
+		if list.len() < p.minHolders || list.len() > maxHolders {
+			continue
+		}
+		candidate := weightedTerm{term, weight * idf(list.len(), ix.info.Regions)}
+		if len(strongest) < p.terms || byWeight(candidate, strongest[p.terms-1]) < 0 {
+			place, _ := slices.BinarySearchFunc(strongest, candidate, byWeight)
+			strongest = slices.Insert(strongest[:min(len(strongest), p.terms-1)], place, candidate)
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.term, b.term))
-	})
-	clauses := make([]clause, min(n, len(candidates)))
+	clear(weights)
+	r.strongest = strongest
+
 	var squares float64
-	for i := range clauses {
-		clauses[i] = candidates[i].clause
-		squares += clauses[i].weight * clauses[i].weight
+	for _, s := range strongest {
+		squares += float64(s.weight * s.weight)
 	}
 	const resolution = 16 // keeps small weights apart once they are integers
-	for i := range clauses {
-		clauses[i].weight *= resolution * length / math.Sqrt(squares)
-	}
-	if length == 0 {
-		return nil
+	for _, s := range strongest {
+		c := clause{weight: s.weight * resolution * p.length / math.Sqrt(squares)}
+		c.regions, _ = t.find(s.term)
+		if p.words {
+			c.documents, _ = ix.documentWords.find(s.term)
+		}
+		clauses = append(clauses, c)
 	}
 	return clauses
+}
+
+func byWeight(a, b weightedTerm) int {
+	if a.weight != b.weight {
+		return cmp.Compare(b.weight, a.weight)
+	}
+	return cmp.Compare(a.term, b.term)
 }

@@ -3,9 +3,7 @@ package pipeline
 
 import (
 	"context"
-	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"rankloop/internal/index"
@@ -18,15 +16,9 @@ const (
 	MaxLimit = 100
 	// RerankDepth is how many of the fused candidates the reranker reads.
 	RerankDepth = 20
+	// seedCount is how many of the other sources' best matches the structure source starts from.
+	seedCount = 5
 )
-
-// seedCount is how many of the other sources' best matches the structure source starts from.
-var seedCount = func() int {
-	if n, err := strconv.Atoi(os.Getenv("KNOB_SEEDS")); err == nil {
-		return n
-	}
-	return 5
-}()
 
 // A Pipeline is one set-up that answers searches. It is a plain value, safe for concurrent use.
 type Pipeline struct {

@@ -20,7 +20,7 @@ type Weights struct {
 
 // DefaultWeights were chosen as docs/ranking.md describes.
 func DefaultWeights() Weights {
-	return Weights{Lexical: 1, Dense: 1, Structure: 0.3, Reranker: 0.4, K: 60}
+	return Weights{Lexical: 1, Dense: 2, Structure: 2, Reranker: 0.4, K: 10}
 }
 
 // Ranks are a candidate's places in each stage's list, from 1; 0 where the stage did not run or did not list it.
