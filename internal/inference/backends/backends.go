@@ -26,7 +26,7 @@ type Set struct {
 	folders   folders
 
 	// life ends downloads at Close. They outlast the request that starts them.
-	life context.Context //nolint:containedctx // see above
+	life context.Context
 	end  context.CancelFunc
 }
 

@@ -37,7 +37,7 @@ func (b *builder) embeddings() string {
 	var words string
 	if b.quantize {
 		codes, scales := b.WordTable.Quantize()
-		words = b.op("Gather", b.constant(typeInt8, codes, b.Words, b.Hidden), ids)
+		words = b.op("Gather", b.constant(typeInt8, bytesOf(codes), b.Words, b.Hidden), ids)
 		words = b.node("Cast", []string{words}, intAttribute("to", typeFloat))
 		words = b.op("Mul", words, b.op("Gather", b.floats(scales, b.Words, 1), ids))
 	} else {
@@ -86,7 +86,7 @@ func (b *builder) linearByToken(x string, d Dense) string {
 // int8Product has one scale for each output's weights; ONNX Runtime quantises x anew on each run.
 func (b *builder) int8Product(x string, d Dense, bias string) string {
 	codes, scales := d.Quantize()
-	weights := b.constant(typeInt8, transpose(codes, d.Cols), d.Cols, d.Rows)
+	weights := b.constant(typeInt8, bytesOf(transpose(codes, d.Cols)), d.Cols, d.Rows)
 	return b.op(contrib+":DynamicQuantizeMatMul", x, weights, b.vector(scales), "", bias)
 }
 

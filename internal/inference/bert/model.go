@@ -145,7 +145,7 @@ func (m Matrix) Quantize() (codes []int8, scales []float32) {
 		scales[r] = math.Float32frombits(largest) / 127
 		inverse := 1 / scales[r]
 		for i, x := range row {
-			out[i] = int8(int32(x*inverse+128.5) - 128) //nolint:gosec // in range; the offset makes truncation round
+			out[i] = int8(int32(x*inverse+128.5) - 128) // in range; the offset makes truncation round
 		}
 	}
 	return codes, scales

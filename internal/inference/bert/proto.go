@@ -1,11 +1,11 @@
 package bert
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -28,7 +28,7 @@ const (
 type message []byte
 
 func (m message) number(field protowire.Number, v int) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(v)) //nolint:gosec // two's complement is the wire format
+	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(v)) // two's complement is the wire format
 }
 
 func (m message) bytes(field protowire.Number, v []byte) message {
@@ -91,8 +91,12 @@ func (g *graph) nodeInto(output, operator string, inputs []string, attributes ..
 	g.add(1, m.text(2, output).text(3, output).text(4, operator))
 }
 
-func (g *graph) constant(elementType int, values any, shape ...int) string {
-	raw, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for types of no fixed size
+// bytesOf views values as ONNX stores them, little-endian like the machine, without a copy.
+func bytesOf[T int8 | int64 | float32](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+}
+
+func (g *graph) constant(elementType int, raw []byte, shape ...int) string {
 	name := g.newName()
 	m := message{}.number(2, elementType).text(8, name)
 	for _, size := range shape {
@@ -105,13 +109,13 @@ func (g *graph) constant(elementType int, values any, shape ...int) string {
 }
 
 func (g *graph) floats(values []float32, shape ...int) string {
-	return g.constant(typeFloat, values, shape...)
+	return g.constant(typeFloat, bytesOf(values), shape...)
 }
 
 func (g *graph) vector(values []float32) string { return g.floats(values, len(values)) }
 
 func (g *graph) ints(values ...int64) string {
-	return g.constant(typeInt64, values, len(values))
+	return g.constant(typeInt64, bytesOf(values), len(values))
 }
 
 // input declares an int64 input of shape [1, tokens].

@@ -56,8 +56,8 @@ func (c *checkpoint) floats(name string, shape ...int) ([]float32, error) {
 	}
 	raw := c.data[start:end]
 	// Safetensors are little-endian, as is every machine that ONNX Runtime is built for.
-	if first := unsafe.Pointer(&raw[0]); entry.Type == "F32" && uintptr(first)%4 == 0 { //nolint:gosec // bounds and alignment are checked
-		return unsafe.Slice((*float32)(first), product(shape)), nil //nolint:gosec // as above
+	if first := unsafe.Pointer(&raw[0]); entry.Type == "F32" && uintptr(first)%4 == 0 { // bounds and alignment are checked
+		return unsafe.Slice((*float32)(first), product(shape)), nil
 	}
 	values := make([]float32, product(shape))
 	switch entry.Type {

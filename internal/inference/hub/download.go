@@ -3,7 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha1" //nolint:gosec // the hub names small files by their Git object id
+	"crypto/sha1" // the hub names small files by their Git object id
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -111,7 +111,7 @@ func (r *Repository) storeBlob(body io.Reader, digest string) (string, error) {
 	}
 	hash := sha256.New()
 	if len(digest) == 2*sha1.Size {
-		hash = sha1.New() //nolint:gosec // see the import
+		hash = sha1.New()
 		_, _ = fmt.Fprintf(hash, "blob %d\x00", size)
 	}
 	if _, err := io.Copy(hash, io.NewSectionReader(part, 0, size)); err != nil {

@@ -67,7 +67,7 @@ func options(precision string) Options {
 
 func cosine(vector []float32, packed []byte) (sum float64) {
 	for i, x := range vector {
-		sum += float64(x) * float64(int16(binary.LittleEndian.Uint16(packed[2*i:]))) / math.MaxInt16 //nolint:gosec // two's complement
+		sum += float64(x) * float64(int16(binary.LittleEndian.Uint16(packed[2*i:]))) / math.MaxInt16 // two's complement
 	}
 	return sum
 }

@@ -57,7 +57,7 @@ func newEndpoint(options Options, name string) endpoint {
 	if path.Base(address.Path) != name {
 		address = address.JoinPath(name)
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // net/http documents its type
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64
 	return endpoint{address: address.String(), key: options.Key, client: &http.Client{
 		Transport: transport,
@@ -78,7 +78,7 @@ func (e endpoint) post(ctx context.Context, request, reply any) error {
 		retries = patientRetries
 	}
 	for attempt := 0; ; attempt++ {
-		response, data, err := e.send(ctx, body)
+		response, data, err := e.send(ctx, body) //nolint:bodyclose // send has read and closed it
 		if ctx.Err() != nil {
 			return inference.Interrupted(ctx)
 		}
@@ -90,7 +90,7 @@ func (e endpoint) post(ctx context.Context, request, reply any) error {
 		}
 		failure, passing := classify(response, err)
 		wait := retryablehttp.DefaultBackoff(firstBackoff, longestWait, attempt, response)
-		wait += rand.N(firstBackoff) //nolint:gosec // jitter
+		wait += rand.N(firstBackoff)
 		deadline, limited := ctx.Deadline()
 		if !passing || attempt == retries || wait > longestWait+firstBackoff || limited && wait > time.Until(deadline) {
 			return failure

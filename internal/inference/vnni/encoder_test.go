@@ -23,7 +23,7 @@ func TestInt8EncodersAgreeWithFP32(t *testing.T) {
 		t.Fatal(err)
 	}
 	for result, heads := range map[bert.Result]int{bert.Mean: 2, bert.First: 1, bert.Score: 8} {
-		random := rand.New(rand.NewPCG(1, uint64(heads))) //nolint:gosec // a seeded test
+		random := rand.New(rand.NewPCG(1, uint64(heads)))
 		model := randomModel(random, result, heads)
 		exact := open(t, model, false)
 		encoders := map[string]encoder{"graph": open(t, model, true)}
