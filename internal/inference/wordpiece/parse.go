@@ -24,6 +24,11 @@ type description struct {
 	PreTokenizer struct {
 		Type string `json:"type"`
 	} `json:"pre_tokenizer"`
+	// Framing is checked because some models, such as MPNet, have [CLS] in their vocabulary but begin with <s>.
+	Framing struct {
+		Type   string         `json:"type"`
+		Tokens map[string]any `json:"special_tokens"`
+	} `json:"post_processor"`
 	Model struct {
 		Unknown     string `json:"unk_token"`
 		TailPrefix  string `json:"continuing_subword_prefix"`
@@ -43,6 +48,9 @@ func Parse(data []byte) (*Tokenizer, error) {
 	if d.Model.LongestWord == 0 || d.Normalizer.Type != "BertNormalizer" || !d.Normalizer.CleanText ||
 		d.PreTokenizer.Type != "BertPreTokenizer" {
 		return nil, errors.New("its tokenizer is not BERT's WordPiece")
+	}
+	if d.Framing.Type != "BertProcessing" && (d.Framing.Tokens["[CLS]"] == nil || d.Framing.Tokens["[SEP]"] == nil) {
+		return nil, errors.New("its tokenizer does not frame text with [CLS] and [SEP]")
 	}
 	for _, added := range d.AddedTokens {
 		if !added.Special {

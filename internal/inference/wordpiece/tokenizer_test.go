@@ -13,6 +13,7 @@ const tiny = `{
 	"added_tokens": [{"special": true}],
 	"normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "strip_accents": null, "lowercase": true},
 	"pre_tokenizer": {"type": "BertPreTokenizer"},
+	"post_processor": {"type": "BertProcessing"},
 	"model": {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 12,
 		"vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3, "##a": 4, "ab": 5, "##b": 6, ".": 7, "密": 8, "A": 9}}}`
 
@@ -59,6 +60,7 @@ func TestParseRefusesWhatItWouldNotFollow(t *testing.T) {
 		`"BertNormalizer"`:                `"Precompiled"`,
 		`"BertPreTokenizer"`:              `"ByteLevel"`,
 		`"max_input_chars_per_word": 12,`: ``,
+		`"BertProcessing"`:                `"RobertaProcessing"`,
 		`"special": true`:                 `"special": false`,
 		`"[CLS]"`:                         `"<s>"`,
 		`"A": 9`:                          `"A": 900`,
