@@ -4,11 +4,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/alecthomas/kong"
 
 	"rankloop/internal/app"
+	"rankloop/internal/extract/pdf"
 	"rankloop/internal/version"
 	"rankloop/tasks"
 )
@@ -20,7 +22,9 @@ func main() {
 	kong.Parse(&flags, kong.Vars{"version": version.Version},
 		kong.Description("Run background jobs. Settings come from the environment: see docs/configuration.md."))
 	app.Main("worker", app.Parts{Queue: tasks.NewQueue}, func(ctx context.Context, a *app.App) error {
+		pdfs := pdf.NewReader(a.Server.CacheDir)
+		a.Compile.ReadPDFsWith(pdfs)
 		slog.Info("working", "version", version.Version)
-		return tasks.Work(ctx, a.Redis, a.Jobs)
+		return errors.Join(tasks.Work(ctx, a.Redis, a.Jobs), pdfs.Close())
 	})
 }

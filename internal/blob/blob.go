@@ -42,6 +42,12 @@ type File struct {
 	SHA256 []byte
 }
 
+// Find gives the zero File if there is no whole one with that id.
+func Find(db *gorm.DB, id int64) (file File, err error) {
+	err = db.Raw(`SELECT id, size, sha256 FROM blobs WHERE id = ? AND sha256 IS NOT NULL`, id).Scan(&file).Error
+	return file, err
+}
+
 // Copy streams a file to w and checks each piece and the whole. It fails with
 // a *CorruptError or ErrGone, and holds a connection for one piece at a time.
 func Copy(ctx context.Context, db *gorm.DB, w io.Writer, file File) error {

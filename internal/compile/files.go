@@ -3,7 +3,10 @@ package compile
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"rankloop/internal/blob"
+	"rankloop/internal/corpus"
 	"rankloop/models"
 )
 
@@ -25,7 +28,17 @@ func (s *Service) LiveFiles(ctx context.Context) ([]LiveFile, error) {
 		FROM blobs b JOIN runs r ON r.id = b.run_id JOIN collections c ON c.id = r.collection_id WHERE b.sha256 IS NOT NULL`)
 }
 
-// ReportCorrupt says that a run's stored file is damaged. The run stops counting as completed, and is rebuilt if it is the active one.
+// ReportCorrupt says that a run's stored file is damaged. The run stops counting as completed, and RebuildDue replaces it if it is the active one.
 func (s *Service) ReportCorrupt(ctx context.Context, runID string) error {
-	return s.db.WithContext(ctx).Exec(`UPDATE runs SET status = 'missing', error_class = ? WHERE id = ? AND status = 'compiled'`, classCorrupt, runID).Error
+	db := s.db.WithContext(ctx)
+	run, err := findRun(db, runID)
+	if err != nil || run.Status != models.RunCompiled {
+		return err
+	}
+	return corpus.Locked(db, run.CollectionID, func(tx *gorm.DB, _ *models.Collection) error {
+		if _, err := release(tx, runID); err != nil {
+			return err
+		}
+		return tx.Model(&models.Run{ID: runID}).Updates(map[string]any{"error_class": classCorrupt, "error_message": "The stored index was found damaged."}).Error
+	})
 }

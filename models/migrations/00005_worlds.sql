@@ -110,6 +110,7 @@ CREATE TABLE embedders (
     key          text NOT NULL,
     identity     jsonb NOT NULL,
     used_at      timestamptz NOT NULL,
+    pruned_at    timestamptz NOT NULL DEFAULT now(),
     UNIQUE (workspace_id, key)
 );
 

@@ -1,0 +1,165 @@
+package compile
+
+import (
+	"context"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"gorm.io/gorm"
+
+	"rankloop/internal/blob"
+	"rankloop/internal/corpus"
+	"rankloop/internal/embed"
+	"rankloop/internal/index"
+	"rankloop/internal/jobs"
+	"rankloop/models"
+)
+
+const (
+	// pageBytes bounds the documents that are read at once, counting regionBytes for each region's vectors.
+	pageBytes   = 4 << 20
+	regionBytes = 2 << 10
+
+	// While another index answers, replicas get as long to fetch a new one as it takes at
+	// fetchRate bytes a second, up to maxHeadStart. The switch never hears from them.
+	fetchRate    = 50 << 20
+	maxHeadStart = 3 * time.Second
+)
+
+// assemble builds the index from the caches, stores it, and moves the pointer if the run is still wanted there.
+func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entries []corpus.Entry, extracted map[int64]summary) error {
+	transact := func(write func(tx *gorm.DB) error) error {
+		return w.attempt.Write(ctx, func(tx *gorm.DB) error {
+			if err := w.fence(tx); err != nil {
+				return err
+			}
+			// Taking the run before its file keeps the order of locks.
+			if err := w.update(tx, map[string]any{"stage": stageAssembling}); err != nil {
+				return err
+			}
+			return write(tx)
+		})
+	}
+	err := transact(func(tx *gorm.DB) error {
+		_, err := blob.DeleteOf(tx, w.Run) // an earlier attempt's
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var info index.Info
+	file, err := blob.Write(w.Run, transact, func(to io.Writer) (err error) {
+		info, err = index.Build(ctx, to, profile.Language, s.documents(ctx, w.run, profile, entries, extracted))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if w.collection.ChangeRunID == w.Run || w.collection.RebuildRunID == w.Run {
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(time.Duration(file.Size/(fetchRate/1000))*time.Millisecond, maxHeadStart)):
+		}
+	}
+	encoded, err := json.Marshal(profile)
+	if err != nil {
+		return err
+	}
+	return w.attempt.Complete(ctx, nil, func(tx *gorm.DB) error {
+		c, err := corpus.Lock(tx, w.collection.ID)
+		if err != nil {
+			return err
+		}
+		if c.Epoch != w.collection.Epoch {
+			return corpus.ErrErased
+		}
+		err = w.update(tx, map[string]any{
+			"status": models.RunCompiled, "profile": string(encoded), "epoch": c.Epoch, "blob_id": file.ID, "regions": info.Regions,
+		})
+		switch {
+		case err != nil || w.run.Purpose == models.RunTrial:
+			return err
+		case w.Run != c.RunID && w.Run != c.ChangeRunID && w.Run != c.RebuildRunID:
+			return jobs.ErrFenced
+		}
+		return s.point(tx, c, w.run)
+	})
+}
+
+// documents yields a World in the order of its ids. The next page is read while the last is analysed.
+func (s *Service) documents(ctx context.Context, run models.Run, profile Profile, entries []corpus.Entry, extracted map[int64]summary) iter.Seq2[index.Document, error] {
+	type page struct {
+		documents []index.Document
+		err       error
+	}
+	return func(yield func(index.Document, error) bool) {
+		ctx, stop := context.WithCancel(ctx)
+		pages := make(chan page, 1)
+		defer func() {
+			stop()
+			for range pages {
+			}
+		}()
+		go func() {
+			defer close(pages)
+			for rest := entries; len(rest) > 0; {
+				n, size := 0, 0
+				for ; n < len(rest) && size < pageBytes; n++ {
+					x := extracted[rest[n].ContentID]
+					size += x.bytes + regionBytes*len(x.keys)
+				}
+				documents, err := s.readPage(ctx, run, profile, rest[:n], extracted)
+				if pages <- (page{documents, err}); err != nil {
+					return
+				}
+				rest = rest[n:]
+			}
+		}()
+		for p := range pages {
+			if p.err != nil {
+				yield(index.Document{}, p.err)
+				return
+			}
+			for _, d := range p.documents {
+				if !yield(d, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *Service) readPage(ctx context.Context, run models.Run, profile Profile, entries []corpus.Entry, extracted map[int64]summary) ([]index.Document, error) {
+	read, err := extractions(s.db.WithContext(ctx), models.Pluck(entries, func(e *corpus.Entry) int64 { return e.ContentID }))
+	if err != nil {
+		return nil, err
+	}
+	var vectors map[embed.Key][][]float32
+	if profile.Embedder != nil {
+		var keys []embed.Key
+		for _, entry := range entries {
+			keys = append(keys, extracted[entry.ContentID].keys...)
+		}
+		if vectors, err = spaceOf(run, profile).Lookup(ctx, s.db, keys); err != nil {
+			return nil, err
+		}
+	}
+	documents := make([]index.Document, len(entries))
+	for i, entry := range entries {
+		x := read[entry.ContentID]
+		if x == nil {
+			return nil, errCacheMiss
+		}
+		for j, key := range extracted[entry.ContentID].keys {
+			if x.Regions[j].Vectors = vectors[key]; profile.Embedder != nil && vectors[key] == nil {
+				return nil, errCacheMiss
+			}
+		}
+		if documents[i], err = x.document(entry); err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
+}
