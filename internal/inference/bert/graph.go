@@ -1,5 +1,11 @@
 package bert
 
+import (
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+)
+
 // The graph's inputs, of shape [1, tokens], and its output.
 const (
 	inputIDs   = "input_ids"
@@ -7,9 +13,28 @@ const (
 	Output     = "output"
 )
 
-// Graph writes the model as ONNX. With quantize, its weights are int8.
-func (m *Model) Graph(quantize bool) []byte {
-	b := &builder{Model: m, quantize: quantize}
+// Format is how a graph stores its weights. Signed and Unsigned hold the same values.
+type Format int
+
+// The formats.
+const (
+	Float Format = iota
+	Signed
+	Unsigned
+)
+
+// Int8Format is the fastest 8-bit format that is right on this processor. Without VNNI, x86 sums pairs of
+// unsigned × signed products in 16 bits, which saturate; its unsigned × unsigned path does not.
+func Int8Format() Format {
+	if runtime.GOARCH == "amd64" && !cpu.X86.HasAVX512VNNI && !cpu.X86.HasAVXVNNI {
+		return Unsigned
+	}
+	return Signed
+}
+
+// Graph writes the model as ONNX.
+func (m *Model) Graph(format Format) []byte {
+	b := &builder{Model: m, format: format}
 	x := b.embeddings()
 	for i, layer := range m.Layers {
 		x = b.layer(layer, x, m.Result != Mean && i == len(m.Layers)-1)
@@ -27,7 +52,7 @@ func (m *Model) Graph(quantize bool) []byte {
 type builder struct {
 	graph
 	*Model
-	quantize bool
+	format Format
 }
 
 func (b *builder) matrix(m Matrix) string { return b.floats(m.Values, m.Rows, m.Cols) }
@@ -35,7 +60,7 @@ func (b *builder) matrix(m Matrix) string { return b.floats(m.Values, m.Rows, m.
 func (b *builder) embeddings() string {
 	ids, types := b.input(inputIDs), b.input(inputTypes)
 	var words string
-	if b.quantize {
+	if b.format != Float {
 		codes, scales := b.WordTable.Quantize()
 		words = b.op("Gather", b.constant(typeInt8, bytesOf(codes), b.Words, b.Hidden), ids)
 		words = b.node("Cast", []string{words}, intAttribute("to", typeFloat))
@@ -66,7 +91,7 @@ func (b *builder) addAndNormalize(x, skip string, n Norm) string {
 }
 
 func (b *builder) linear(x string, d Dense) string {
-	if !b.quantize {
+	if b.format == Float {
 		return b.exactLinear(x, d)
 	}
 	return b.int8Product(x, d, b.vector(d.Bias))
@@ -75,7 +100,7 @@ func (b *builder) linear(x string, d Dense) string {
 // linearByToken is linear for GELU's output. A few tokens' outliers there would set ONNX Runtime's one scale
 // for all of x, so each token is first divided by its own peak: half the error, for a twentieth more time.
 func (b *builder) linearByToken(x string, d Dense) string {
-	if !b.quantize {
+	if b.format == Float {
 		return b.exactLinear(x, d)
 	}
 	const deepestDip = 0.17 // GELU never falls below minus this
@@ -86,8 +111,14 @@ func (b *builder) linearByToken(x string, d Dense) string {
 // int8Product has one scale for each output's weights; ONNX Runtime quantises x anew on each run.
 func (b *builder) int8Product(x string, d Dense, bias string) string {
 	codes, scales := d.Quantize()
-	weights := b.constant(typeInt8, bytesOf(transpose(codes, d.Cols)), d.Cols, d.Rows)
-	return b.op(contrib+":DynamicQuantizeMatMul", x, weights, b.vector(scales), "", bias)
+	raw, elementType, zero := bytesOf(transpose(codes, d.Cols)), typeInt8, ""
+	if b.format == Unsigned {
+		for i := range raw {
+			raw[i] += 128
+		}
+		elementType, zero = typeUint8, b.constant(typeUint8, []byte{128})
+	}
+	return b.op(contrib+":DynamicQuantizeMatMul", x, b.constant(elementType, raw, d.Cols, d.Rows), b.vector(scales), zero, bias)
 }
 
 func (b *builder) exactLinear(x string, d Dense) string {

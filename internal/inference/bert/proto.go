@@ -13,6 +13,7 @@ import (
 // Element types, from onnx.proto. The field numbers in this file come from there too.
 const (
 	typeFloat = 1
+	typeUint8 = 2
 	typeInt8  = 3
 	typeInt64 = 7
 )

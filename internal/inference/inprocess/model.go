@@ -125,12 +125,16 @@ func (m *model) openCheckpoint(path string, vocabulary []byte, result bert.Resul
 	if err != nil {
 		return unsupported(err)
 	}
-	if m.precision == Int8 && canUseKernels(m.config) {
-		spareProcessor()
-		m.encoder = vnni.New(checkpoint)
-		return nil
+	format := bert.Float
+	if m.precision == Int8 {
+		if canUseKernels(m.config) {
+			spareProcessor()
+			m.encoder = vnni.New(checkpoint)
+			return nil
+		}
+		format = bert.Int8Format()
 	}
-	return m.openGraph(onnx.Graph{Data: checkpoint.Graph(m.precision == Int8), Output: bert.Output})
+	return m.openGraph(onnx.Graph{Data: checkpoint.Graph(format), Output: bert.Output})
 }
 
 func (m *model) openExport(path string, vocabulary []byte) error {

@@ -65,7 +65,8 @@ func Open(graph Graph) (*Session, error) {
 	if err := errors.Join(
 		options.SetIntraOpNumThreads(1),
 		options.SetMemPattern(false), // it would keep a plan for every length of input
-		// Without VNNI, x86 sums pairs of u8×s8 products in 16 bits, which overflow. This moves those machines to u8×u8.
+		// Asks for exact int8 sums in exported graphs on x86 without VNNI. It does not reach every operator,
+		// so graphs from package bert do not rely on it.
 		options.AddSessionConfigEntry("session.x64quantprecision", "1"),
 	); err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ func TestInt8EncodersAgreeWithFP32(t *testing.T) {
 	for result, heads := range map[bert.Result]int{bert.Mean: 2, bert.First: 1, bert.Score: 8} {
 		random := rand.New(rand.NewPCG(1, uint64(heads)))
 		model := randomModel(random, result, heads)
-		exact := open(t, model, false)
-		encoders := map[string]encoder{"graph": open(t, model, true)}
+		exact := open(t, model, bert.Float)
+		encoders := map[string]encoder{"graph": open(t, model, bert.Int8Format()), "unsigned graph": open(t, model, bert.Unsigned)}
 		if vnni.Supports(model.Config) {
 			encoders["kernels"] = vnni.New(model)
 		}
@@ -57,9 +57,9 @@ func near(got, want []float32) bool {
 	return inference.Dot(got, want) > 0.998*math.Sqrt(inference.Dot(got, got)*inference.Dot(want, want))
 }
 
-func open(t *testing.T, model *bert.Model, quantize bool) encoder {
+func open(t *testing.T, model *bert.Model, format bert.Format) encoder {
 	t.Helper()
-	session, err := onnx.Open(onnx.Graph{Data: model.Graph(quantize), Output: bert.Output})
+	session, err := onnx.Open(onnx.Graph{Data: model.Graph(format), Output: bert.Output})
 	if err != nil {
 		t.Fatal(err)
 	}
