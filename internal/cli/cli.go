@@ -37,13 +37,21 @@ type commands struct {
 	session
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Sync        syncCommand        `cmd:"" group:"Search" help:"Make a collection match a folder."`
 	Search      searchCommand      `cmd:"" group:"Search" help:"Search a collection."`
 	Collections collectionsCommand `cmd:"" group:"Search" help:"List the collections."`
+	Worlds      worldsCommand      `cmd:"" group:"Search" help:"List a collection's Worlds."`
+	Activate    activateCommand    `cmd:"" group:"Search" help:"Make searches follow a World."`
+	Rollback    rollbackCommand    `cmd:"" group:"Search" help:"Go back to the World that was active before."`
+	Rebuild     rebuildCommand     `cmd:"" group:"Search" help:"Compile the active World's index, if it is missing."`
 	MCP         mcpCommand         `cmd:"" group:"Search" help:"Offer search to an assistant, as an MCP server."`
 
 	Report   reportCommand   `cmd:"" group:"Feedback" help:"Report a log of searches, for review."`
 	Import   importCommand   `cmd:"" group:"Feedback" help:"Add Training pairs from a file."`
 	Export   exportCommand   `cmd:"" group:"Feedback" help:"Write out the Training pairs, or the events."`
+	Learn    learnCommand    `cmd:"" group:"Feedback" help:"Tune a collection on the Training pairs."`
+	Eval     evalCommand     `cmd:"" group:"Feedback" help:"Measure ranking quality, or gate a CI job on it."`
+	Erase    eraseCommand    `cmd:"" group:"Feedback" help:"Erase events or documents for good."`
 	Datasets datasetsCommand `cmd:"" group:"Feedback" help:"List your datasets."`
 
 	Up      upCommand      `cmd:"" group:"Operate" help:"Run Rankloop on this machine, until Ctrl-C."`

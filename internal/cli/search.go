@@ -81,7 +81,7 @@ func (s *session) search(ctx context.Context, collection *rankloop.Collection, r
 		return found, err
 	}
 	s.note("Waiting for the index to compile...")
-	if _, err := poll(ctx, s, collection.Path, func(c collectionEntry) bool { return c.RetrievalIndex.Status != "compiling" }); err != nil {
+	if err := s.awaitIndex(ctx, collection); err != nil {
 		return found, err
 	}
 	return ask()

@@ -89,7 +89,7 @@ func (l *searchLog) read(text []byte) loggedSearch {
 		l.repeats[digest]++
 		event["event_id"] = fmt.Sprintf("log-%x-%d", digest, l.repeats[digest])
 	}
-	encoded, err := json.Marshal(event)
+	encoded, err := json.Marshal(event, json.Deterministic(true))
 	if len(encoded) > rankloop.MaxBatchBytes {
 		err = errors.New("the search is over 1 MiB; its texts may hold 128 KiB together")
 	}

@@ -86,6 +86,19 @@ func call[T any](ctx context.Context, s *session, method, path string, body any)
 	return answer, err
 }
 
+// pages reads a whole list of a collection's. The path ends in ? or &.
+func pages[T any](ctx context.Context, s *session, path string) (all []T, err error) {
+	for cursor := ""; ; {
+		page, err := call[struct {
+			Data       []T
+			NextCursor string
+		}](ctx, s, http.MethodGet, path+"cursor="+url.QueryEscape(cursor), nil)
+		if all, cursor = append(all, page.Data...), page.NextCursor; err != nil || cursor == "" {
+			return all, err
+		}
+	}
+}
+
 // upload posts a body that is not JSON, and reads the answer.
 func upload[T any](ctx context.Context, s *session, path, contentType string, body io.Reader) (answer T, err error) {
 	response, err := s.api.Stream(ctx, http.MethodPost, path, contentType, body)

@@ -22,12 +22,9 @@ type inCollection struct {
 }
 
 type collectionEntry struct {
-	ID             string `json:"id"`
-	ActiveVersion  int    `json:"activeVersion"`
-	RetrievalIndex struct {
-		Status     string `json:"status"`
-		ErrorClass string `json:"errorClass"`
-	} `json:"retrievalIndex"`
+	ID             string         `json:"id"`
+	ActiveVersion  int            `json:"activeVersion"`
+	RetrievalIndex retrievalIndex `json:"retrievalIndex"`
 }
 
 const collectionsPath = "/api/v1/collections"

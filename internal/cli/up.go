@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"rankloop/docs"
 	"rankloop/internal/local"
 )
 
@@ -43,9 +46,29 @@ func (c *upCommand) Run(ctx context.Context, s *session) error {
 	if err := s.show(map[string]string{"url": in.URL, "data": in.Dir}, "%s", welcome(in)); err != nil {
 		return err
 	}
+	if in.FirstStart() {
+		if err := loadSample(ctx, in); err != nil && ctx.Err() == nil {
+			s.note("The sample collection was not loaded, and the next start will try again: %v", err)
+		}
+	}
 	<-ctx.Done()
 	s.note("Stopping...")
 	return nil
+}
+
+// loadSample makes the manual a collection, as any client would. The index
+// compiles in the background, once the models are there.
+func loadSample(ctx context.Context, in *local.Installation) error {
+	s := &session{Data: in.Dir, err: io.Discard}
+	report, err := (&syncCommand{Collection: sampleCollection}).sync(ctx, s, folder{FS: docs.Pages})
+	if err != nil {
+		return err
+	}
+	path := fmt.Sprintf("%s/worlds/%d/activate", s.api.Collection(sampleCollection).Path, report.World.v.Version)
+	if _, err := call[any](ctx, s, http.MethodPost, path, struct{}{}); err != nil {
+		return err
+	}
+	return in.FinishFirstStart()
 }
 
 // welcome names no secret, since a terminal's output is often kept or shared.
