@@ -96,8 +96,8 @@ class Collection:
         until(whole, COMPILE_SECONDS)
 
 
-def undegraded(answer: Any) -> list[str]:
-    """The documents that a search found. One that skipped a stage did less work, and must not be counted."""
+def undegraded(answer: Any) -> list[Any]:
+    """A search's results. One that skipped a stage did less work, and must not be counted."""
     if answer["degradations"]:
         raise RuntimeError(f"a search was degraded: {answer['degradations']}")
-    return [result["documentId"] for result in answer["results"]]
+    return list(answer["results"])

@@ -37,12 +37,16 @@ def send(api: Api, requests: Iterable[Request], clients: int = 1) -> Timings:
     return Timings(**orjson.loads(done.stdout))
 
 
-def searches(api: Api, queries: list[str], clients: int = 1, **fields: Any) -> tuple[Timings, list[list[str]]]:
+def searches(api: Api, queries: list[str], clients: int = 1, **fields: Any) -> tuple[Timings, list[list[Any]]]:
     path = f"{Collection(api).path}/search"
     timings = send(
         api, (Request("POST", path, {"query": q, "onePerDocument": True, **fields}) for q in queries), clients
     )
     return timings, [undegraded(orjson.loads(reply)) for reply in timings.replies]
+
+
+def ndcg(results: list[list[Any]], queries: list[Query]) -> float:
+    return data.ndcg([[hit["documentId"] for hit in hits] for hits in results], queries)
 
 
 def search(rankloop: Installation, queries: list[Query], rerank: bool) -> Searching:
@@ -56,6 +60,6 @@ def search(rankloop: Installation, queries: list[Query], rerank: bool) -> Search
     return Searching(
         p50_ms=statistics.median(alone.milliseconds),
         per_second=len(second) / busy.seconds,
-        ndcg=data.ndcg(first + second, queries),
+        ndcg=ndcg(first + second, queries),
         megabytes=rankloop.megabytes("api"),
     )

@@ -97,6 +97,8 @@ class Served:
 
     def recall(self, rankloop: Installation, queries: list[Query]) -> float:
         texts, step = [query.text for query in queries], 50_000
-        _, found = load.searches(rankloop.api, texts, sources=["dense"], rerank=False)
+        _, results = load.searches(rankloop.api, texts, sources=["dense"], rerank=False, limit=100)
+        # By the source's own ranks, since the final order puts regions that hold a query's identifiers first.
+        found = [[int(hit["documentId"]) for hit in hits if hit["ranks"]["dense"] <= 10] for hits in results]
         parts = (self.rows(slice(at, at + step)) for at in range(0, self.size, step))
-        return data.recall([list(map(int, ids)) for ids in found], vectors.exact_ten(self.model.embed(texts), parts))
+        return data.recall(found, vectors.exact_ten(self.model.embed(texts), parts))

@@ -22,7 +22,7 @@ def run(options: Options, table: Table) -> None:
         collection = Collection(rankloop.api).create()
         ours = collection.publish(documents)
         memory = rankloop.megabytes("api") + rankloop.megabytes("worker")
-        ndcg = data.ndcg(load.searches(rankloop.api, [query.text for query in queries], rerank=False)[1], queries)
+        ndcg = load.ndcg(load.searches(rankloop.api, [query.text for query in queries], rerank=False)[1], queries)
         edits = []
         for edit in range(EDITS):
             rankloop.settle()
