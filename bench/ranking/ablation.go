@@ -22,7 +22,7 @@ type variant struct {
 func variants() []variant {
 	defaults := pipeline.DefaultWeights()
 	rerankerAlone := defaults
-	rerankerAlone.Reranker = 1
+	rerankerAlone.Reranker = 1e6
 	two := []pipeline.Source{pipeline.Lexical, pipeline.Dense}
 	return []variant{
 		{"lexical alone", two[:1], false, defaults},

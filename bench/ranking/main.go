@@ -39,8 +39,6 @@ func main() {
 	}
 }
 
-var hook func(ctx context.Context, cs []*collection, ps []pipeline.Pipeline) error
-
 func run(ctx context.Context, folders []string) error {
 	wanted, err := regexp.Compile(*rows)
 	if err != nil {
@@ -73,9 +71,6 @@ func run(ctx context.Context, folders []string) error {
 			pipelines[i].Overlay = exactVectors{collections[i]}
 		}
 		header += fmt.Sprintf(" %s (%s, %d queries) |", collections[i].name, collections[i].language, len(collections[i].queries))
-	}
-	if hook != nil {
-		return hook(ctx, collections, pipelines)
 	}
 	fmt.Printf("%s\n|%s\n", header, strings.Repeat("---|", len(folders)+1))
 	for _, v := range variants() {

@@ -50,26 +50,23 @@ type Token struct {
 // Is reports whether the token has any of the flags.
 func (t Token) Is(flags Flags) bool { return t.Flags&flags != 0 }
 
-const (
-	maxCachedWords = 1 << 16
-	maxWordBytes   = 256 // longer runs, such as base64, are cut into words of this size
-)
+const maxWordBytes = 256 // longer runs, such as base64, are cut into words of this size
 
-// An Analyzer reads text in one language. It remembers recent words, and is not safe for concurrent use.
+// An Analyzer reads text in one language. It remembers recent words, so keep it for many texts. It is not safe for concurrent use.
 type Analyzer struct {
 	// OnSpelling, if set, is called at least once with the Spelling of each distinct plain word read.
 	OnSpelling func(Term)
 
 	language *language
-	words    map[string][]Token // offsets count from the start of the word
-	shown    []byte             // a marked text without its markup
-	origins  [][2]int32         // the original range of each shown byte
+	cache    wordCache
+	shown    []byte     // a marked text without its markup
+	origins  [][2]int32 // the original range of each shown byte
 }
 
 // New returns an analyzer for a language tag such as "en" or "pt-BR".
 // Words of a language with no stemmer are folded only.
 func New(tag string) *Analyzer {
-	return &Analyzer{language: languageOf(tag), words: make(map[string][]Token)}
+	return &Analyzer{language: languageOf(tag), cache: newWordCache()}
 }
 
 // Append appends the tokens of text to dst, in order. Markup lists ascending byte ranges that hold no words.
@@ -129,14 +126,7 @@ func (s *scanner) punctuation(r rune, rest string) {
 func (s *scanner) word(text string, start int) int {
 	end := wordEnd(text, start)
 	word := text[start:end]
-	tokens, ok := s.words[word]
-	if !ok {
-		if len(s.words) >= maxCachedWords {
-			clear(s.words)
-		}
-		tokens = s.read(word)
-		s.words[strings.Clone(word)] = tokens
-	}
+	tokens := s.tokensOf(word)
 	at := len(s.tokens)
 	for _, t := range tokens {
 		s.tokens = append(s.tokens, Token{t.Term, t.Start + int32(start), t.End + int32(start), t.Flags})

@@ -20,8 +20,12 @@ type Index struct {
 	metadata                                       metadataTable
 	vectors                                        vectorTable
 
-	readers, accumulators sync.Pool
+	readers      *sync.Pool
+	accumulators sync.Pool
 }
+
+// readerPools holds a *sync.Pool of readers for each language. Indexes share them, and so their warm word caches.
+var readerPools sync.Map
 
 // Open reads the table of contents and nothing more, so data is best memory-mapped. It must stay unchanged while
 // the index, or a Query or Scope of it, is in use; whatever else the index returns is a copy.
@@ -59,7 +63,8 @@ func Open(data []byte) (*Index, error) {
 	if err := ix.vectors.open(s[secVectors], c.Info); err != nil {
 		return nil, err
 	}
-	ix.readers.New = func() any { return newReader(c.Language) }
+	pool, _ := readerPools.LoadOrStore(c.Language, &sync.Pool{New: func() any { return newReader(c.Language) }})
+	ix.readers, _ = pool.(*sync.Pool)
 	ix.accumulators.New = func() any { return &accumulator{make([]uint32, c.Regions), make([]uint32, c.Documents)} }
 	return ix, nil
 }

@@ -9,22 +9,18 @@ import (
 
 const (
 	maxQueryTokens = 8192
-	maxIdentifiers = 16
 	maxCorrections = 8 // unknown words for which a near one is sought
 	// extraWeight is the weight of a second reading, such as a part of an identifier.
 	extraWeight = 0.4
-	// A query asks for its identifiers when they make up this share of its weight. The share
-	// is higher for those that prose is full of, such as p53, 0.5 or iPhone.
-	joinedShare, codeShare = 0.25, 0.7
 )
 
 // A Query is a text analysed against one index.
 type Query struct {
-	ix          *Index
-	words       map[analysis.Term]word
-	clauses     []clause // rarest first
-	features    []analysis.Term
-	identifiers []postings
+	ix       *Index
+	words    map[analysis.Term]word
+	clauses  []clause // rarest first
+	features []analysis.Term
+	exact    exactParts
 }
 
 type word struct {
@@ -39,38 +35,12 @@ func (ix *Index) Query(text string) *Query {
 	defer ix.readers.Put(r)
 	r.tokens = r.Append(r.tokens[:0], text, nil)
 	tokens := r.tokens[:min(len(r.tokens), maxQueryTokens)]
+	q := &Query{ix: ix, words: make(map[analysis.Term]word), exact: ix.exactPartsOf(counted(tokens))}
 	ix.correct(r, text, tokens)
-
-	q := &Query{ix: ix, words: make(map[analysis.Term]word), features: analysis.AppendFeatures(nil, tokens, true)}
-	isStop := func(t analysis.Token) bool { return t.Is(analysis.Stop) }
-	if slices.ContainsFunc(tokens, func(t analysis.Token) bool { return !isStop(t) }) {
-		tokens = slices.DeleteFunc(tokens, isStop)
-	}
-	var total, ofCode, ofJoined float64
-	for _, t := range tokens {
-		weight := 1.0
-		if t.Is(analysis.Extra) {
-			weight = extraWeight
-		}
+	q.features = analysis.AppendFeatures(nil, tokens, true)
+	for _, t := range counted(tokens) {
 		w, repeated := q.words[t.Term]
-		q.words[t.Term] = word{w.weight + weight, t.Is(analysis.Extra) && (w.extra || !repeated)}
-
-		list, _ := ix.words.find(t.Term)
-		weight *= idf(list.len(), ix.info.Regions)
-		total += weight
-		if t.Is(analysis.Code) {
-			ofCode += weight
-		}
-		if t.Is(analysis.Joined) {
-			ofJoined += weight
-		}
-	}
-	for _, t := range tokens {
-		asked := ofCode >= codeShare*total || t.Is(analysis.Joined) && ofJoined >= joinedShare*total
-		if asked && t.Is(analysis.Exact) && len(q.identifiers) < maxIdentifiers {
-			list, _ := ix.words.find(t.Term)
-			q.identifiers = append(q.identifiers, list)
-		}
+		q.words[t.Term] = word{w.weight + tokenWeight(t), t.Is(analysis.Extra) && (w.extra || !repeated)}
 	}
 	for term, w := range q.words {
 		if regions, ok := ix.words.find(term); ok {
@@ -80,6 +50,21 @@ func (ix *Index) Query(text string) *Query {
 	}
 	slices.SortFunc(q.clauses, func(a, b clause) int { return cmp.Compare(len(a.regions), len(b.regions)) })
 	return q
+}
+
+// counted leaves out the function words, if there are others.
+func counted(tokens []analysis.Token) []analysis.Token {
+	if !slices.ContainsFunc(tokens, func(t analysis.Token) bool { return !t.Is(analysis.Stop | analysis.Extra) }) {
+		return tokens
+	}
+	return slices.DeleteFunc(slices.Clone(tokens), func(t analysis.Token) bool { return t.Is(analysis.Stop) })
+}
+
+func tokenWeight(t analysis.Token) float64 {
+	if t.Is(analysis.Extra) {
+		return extraWeight
+	}
+	return 1
 }
 
 func (ix *Index) correct(r *reader, text string, tokens []analysis.Token) {
@@ -119,17 +104,6 @@ func (q *Query) Weights() map[analysis.Term]float64 {
 		weights[term] = w.weight * idf(list.len(), q.ix.info.Regions)
 	}
 	return weights
-}
-
-// Identifiers counts the query's identifiers that a region holds whole.
-// It is 0 throughout when identifiers are only a small part of the query.
-func (q *Query) Identifiers(region int) (n int) {
-	for _, list := range q.identifiers {
-		if holds(list, region) {
-			n++
-		}
-	}
-	return n
 }
 
 // Lexical ranks regions by BM25, of the region and of its document. Boosts are added to their regions' scores before the cut.

@@ -113,15 +113,21 @@ func TestWordsAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
-func TestTheExactIdentifierBeatsEveryRank(t *testing.T) {
-	documents := []index.Document{document("exact", "Among "+strings.Repeat("many unrelated words ", 40)+"stands ERR_CONN_42.")}
-	for i := range 30 {
-		documents = append(documents, document(fmt.Sprint(i), "Fix err conn 42: how to fix ERR_CONN_24."))
-	}
-	p, _ := setUp(t, "en", documents...)
-	hit := search(t, p, pipeline.Request{Query: "how to fix ERR_CONN_42", Limit: 1, Rerank: true}).Hits[0]
-	if hit.Document.ID != "exact" || hit.Ranks.Reranker != pipeline.RerankDepth {
-		t.Errorf("the first hit is %s, with ranks %+v", hit.Document.ID, hit.Ranks)
+func TestWhatIsAskedForToTheLetterBeatsEveryRank(t *testing.T) {
+	for query, texts := range map[string][2]string{
+		"how to fix ERR_CONN_42 in uploads on phones": {"ERR_CONN_42", "Fix err conn 42: how to fix ERR_CONN_24 in uploads on phones."},
+		"invoice Kowalczyk":                           {"invoices for Kowalczyk", "Invoice."},
+		"the who":                                     {"The Who", "Who is the one who knows?"},
+	} {
+		documents := []index.Document{document("exact", "Among "+strings.Repeat("many unrelated words ", 40)+texts[0])}
+		for i := range 30 {
+			documents = append(documents, document(fmt.Sprint(i), texts[1]))
+		}
+		p, _ := setUp(t, "en", documents...)
+		hit := search(t, p, pipeline.Request{Query: query, Limit: 1, Rerank: true}).Hits[0]
+		if hit.Document.ID != "exact" || hit.Ranks.Reranker != pipeline.RerankDepth {
+			t.Errorf("the first hit for %q is %s, with ranks %+v", query, hit.Document.ID, hit.Ranks)
+		}
 	}
 }
 

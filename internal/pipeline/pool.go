@@ -20,7 +20,7 @@ func newPool(ix *index.Index, query *index.Query, onePerDocument bool) *pool {
 }
 
 // add enters one source's list under the rank that field picks. Where sources prefer different regions of a
-// document, it is shown by the one with more identifiers, and else by the one ranked best by words or by meaning.
+// document, it is shown by the one with more exact matches, and else by the one ranked best by words or by meaning.
 func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 	for i, m := range matches {
 		key := m.Region
@@ -31,14 +31,14 @@ func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 		if !ok {
 			place = len(p.candidates)
 			p.places[key] = place
-			p.candidates = append(p.candidates, Candidate{Region: m.Region, Identifiers: p.query.Identifiers(m.Region)})
+			p.candidates = append(p.candidates, Candidate{Region: m.Region, Exact: p.query.Exact(m.Region)})
 		}
 		c := &p.candidates[place]
 		*field(&c.Ranks) = i + 1
 		if c.Region != m.Region {
-			n := p.query.Identifiers(m.Region)
-			if betterByMeaning := c.Ranks.Structure == 0 && c.Ranks.Dense < c.Ranks.Lexical; n > c.Identifiers || n == c.Identifiers && betterByMeaning {
-				c.Region, c.Identifiers = m.Region, n
+			n := p.query.Exact(m.Region)
+			if betterByMeaning := c.Ranks.Structure == 0 && c.Ranks.Dense < c.Ranks.Lexical; n > c.Exact || n == c.Exact && betterByMeaning {
+				c.Region, c.Exact = m.Region, n
 			}
 		}
 	}
