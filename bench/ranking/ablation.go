@@ -96,6 +96,7 @@ func (c *collection) score(ctx context.Context, p pipeline.Pipeline, v variant) 
 type exactVectors struct{ *collection }
 
 func (exactVectors) Boosts(*index.Query) []index.Match { return nil }
+func (exactVectors) Lifts() []index.Match              { return nil }
 
 func (e exactVectors) Similarities(query []float32) (matches []index.Match) {
 	for _, d := range e.documents {

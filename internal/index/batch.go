@@ -28,7 +28,8 @@ type reader struct {
 	*analysis.Analyzer
 	tokens          []analysis.Token
 	words, features []analysis.Term
-	length          int32 // of the text read, in content words
+	content         []analysis.Term // the words less function words
+	length          int32           // of the text read, in content words
 
 	// Buffers of the structure source; the maps are empty between searches.
 	wordWeights, featureWeights map[analysis.Term]float64
@@ -40,7 +41,9 @@ func newReader(language string) *reader {
 	return &reader{Analyzer: analysis.New(language), wordWeights: map[analysis.Term]float64{}, featureWeights: map[analysis.Term]float64{}}
 }
 
-func (r *reader) reset() { r.words, r.features, r.length = r.words[:0], r.features[:0], 0 }
+func (r *reader) reset() {
+	r.words, r.content, r.features, r.length = r.words[:0], r.content[:0], r.features[:0], 0
+}
 
 // read adds a text whose words count the given number of times.
 func (r *reader) read(text string, markup [][2]int, times int, allNames bool) {
@@ -49,6 +52,9 @@ func (r *reader) read(text string, markup [][2]int, times int, allNames bool) {
 	for range times {
 		for _, t := range r.tokens {
 			r.words = append(r.words, t.Term)
+			if !t.Is(analysis.Stop) {
+				r.content = append(r.content, t.Term)
+			}
 			if !t.Is(analysis.Stop | analysis.Extra) {
 				r.length++
 			}

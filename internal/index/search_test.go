@@ -160,10 +160,10 @@ func TestLocateAgreesWithBinarySearch(t *testing.T) {
 }
 
 func TestStructureFollowsEntitiesAndClaims(t *testing.T) {
-	declares := document("declares", "Nothing alike.")
+	declares := document("declares", "Nothing alike with the rest.")
 	declares.Entities, declares.Claims = []string{"heliotrope"}, []string{"Refunds are paid in a week."}
 	ix := open(t, document("seed", "Resume with the checkpoint store."), document("shares", "Clean the checkpoint store."),
-		document("words", "A store, and a checkpoint."), declares)
+		document("words", "With the others."), declares)
 	for _, c := range []struct {
 		query string
 		seeds []int
@@ -173,7 +173,7 @@ func TestStructureFollowsEntitiesAndClaims(t *testing.T) {
 		{"heliotropes", nil, "declares"},
 		{"refunds are paid in a week", nil, "declares"},
 	} {
-		got := strings.Fields(ix.documentIDs(ix.Query(c.query).Structure(Scope{Depth: 2}, c.seeds)))
+		got := strings.Fields(ix.documentIDs(ix.Query(c.query).Structure(Scope{Depth: 9}, c.seeds)))
 		if slices.Sort(got); strings.Join(got, " ") != c.want {
 			t.Errorf("%q finds %v; want %s", c.query, got, c.want)
 		}

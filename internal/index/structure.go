@@ -49,7 +49,7 @@ func (q *Query) Structure(scope Scope, seeds []int) []Match {
 		r.readOwn(&document)
 		weight := 1 / float64(i+1) / math.Sqrt(float64(r.length+1))
 		r.weigh(features, r.features, weight)
-		r.weigh(words, r.words, weight)
+		r.weigh(words, r.content, weight)
 	}
 	clauses = q.ix.appendStrongest(clauses, r, features, seedFeatures)
 	clauses = q.ix.appendStrongest(clauses, r, words, seedWords)

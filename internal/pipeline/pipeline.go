@@ -35,6 +35,9 @@ type Overlay interface {
 	Boosts(query *index.Query) []index.Match
 	// Similarities stand in for the cosines of their regions' stored vectors with the query's.
 	Similarities(query []float32) []index.Match
+	// Lifts are added to the fused scores of the candidates that lexical or dense listed, and may be negative.
+	// It is called once in a search, after the other two have returned.
+	Lifts() []index.Match
 }
 
 // Search answers a request. A model that fails costs its stage, which the result's degradations then name;
@@ -97,6 +100,9 @@ func (s *search) retrieve(ctx context.Context) {
 	pool := newPool(s.Index, s.query, s.OnePerDocument)
 	pool.add(lexical, func(r *Ranks) *int { return &r.Lexical })
 	pool.add(dense, func(r *Ranks) *int { return &r.Dense })
+	if s.Overlay != nil {
+		pool.lift(s.Overlay.Lifts())
+	}
 	stop()
 	if s.wants(Structure) {
 		stop := timed(&s.Timings.Structure)

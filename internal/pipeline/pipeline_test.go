@@ -193,6 +193,21 @@ func TestStoredRanksFuseAgainUnderOtherWeights(t *testing.T) {
 	}
 }
 
+type lifts []index.Match
+
+func (lifts) Boosts(*index.Query) []index.Match    { return nil }
+func (lifts) Similarities([]float32) []index.Match { return nil }
+func (l lifts) Lifts() []index.Match               { return l }
+
+func TestLiftsMoveOnlyWhatTheSourcesListed(t *testing.T) {
+	p, _ := setUp(t, "en", document("a", "word"), document("b", "word and more", "else"), document("c", "apart"))
+	p.Overlay = lifts{{Region: 1, Score: -0.1}, {Region: 2, Score: 5}, {Region: 3, Score: 9}}
+	request := pipeline.Request{Query: "word", Limit: 9, OnePerDocument: true, Sources: []pipeline.Source{pipeline.Lexical}}
+	if got := ids(search(t, p, request)); !slices.Equal(got, []string{"b", "a"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestDegradations(t *testing.T) {
 	request := pipeline.Request{Query: "invoice", Limit: 1, Rerank: true}
 	check := func(ctx context.Context, p pipeline.Pipeline, failures int, reasons ...string) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"math"
 	"slices"
 
 	"rankloop/internal/index"
@@ -23,10 +24,7 @@ func newPool(ix *index.Index, query *index.Query, onePerDocument bool) *pool {
 // document, it is shown by the one with more exact matches, and else by the one ranked best by words or by meaning.
 func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 	for i, m := range matches {
-		key := m.Region
-		if p.onePerDocument {
-			key = p.index.DocumentOf(m.Region)
-		}
+		key := p.keyOf(m.Region)
 		place, ok := p.places[key]
 		if !ok {
 			place = len(p.candidates)
@@ -40,6 +38,22 @@ func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 			if betterByMeaning := c.Ranks.Structure == 0 && c.Ranks.Dense < c.Ranks.Lexical; n > c.Exact || n == c.Exact && betterByMeaning {
 				c.Region, c.Exact = m.Region, n
 			}
+		}
+	}
+}
+
+func (p *pool) keyOf(region int) int {
+	if p.onePerDocument {
+		return p.index.DocumentOf(region)
+	}
+	return region
+}
+
+// lift gives each candidate the largest in size of its lifts.
+func (p *pool) lift(lifts []index.Match) {
+	for _, m := range lifts {
+		if place, ok := p.places[p.keyOf(m.Region)]; ok && math.Abs(m.Score) > math.Abs(p.candidates[place].Lift) {
+			p.candidates[place].Lift = m.Score
 		}
 	}
 }

@@ -16,9 +16,6 @@ const (
 	Structure Source = "structure"
 )
 
-// Valid reports whether s names a source.
-func (s Source) Valid() bool { return s == Lexical || s == Dense || s == Structure }
-
 // A Request is one search. Turning a stage off is no degradation.
 type Request struct {
 	Query          string

@@ -34,6 +34,8 @@ type Candidate struct {
 	Ranks  Ranks
 	// Exact counts what it holds of the things asked for to the letter: see index.Query.Exact. More beats any ranks.
 	Exact int
+	// Lift is what an overlay adds to its fused score.
+	Lift float64
 
 	score float64
 }
@@ -57,7 +59,7 @@ func (w Weights) order(candidates []Candidate) {
 	for i := range candidates {
 		r := &candidates[i].Ranks
 		candidates[i].score = rank.Reciprocal(w.Lexical, w.K, r.Lexical) + rank.Reciprocal(w.Dense, w.K, r.Dense) +
-			rank.Reciprocal(w.Structure, w.K, r.Structure) + rank.Reciprocal(w.Reranker, w.K, r.Reranker)
+			rank.Reciprocal(w.Structure, w.K, r.Structure) + rank.Reciprocal(w.Reranker, w.K, r.Reranker) + candidates[i].Lift
 	}
 	slices.SortFunc(candidates, func(a, b Candidate) int {
 		switch {
