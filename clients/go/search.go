@@ -53,7 +53,8 @@ type SearchResponse struct {
 		Slug     string `json:"slug"`
 		Revision int    `json:"revision"`
 	} `json:"model"`
-	Results []SearchResult `json:"results"`
+	TuningID string         `json:"tuningId,omitzero"`
+	Results  []SearchResult `json:"results"`
 	// Degradations names each stage that should have run and did not.
 	Degradations []string           `json:"degradations"`
 	TimingsMs    map[string]float64 `json:"timingsMs"`
