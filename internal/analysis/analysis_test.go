@@ -46,7 +46,7 @@ func TestWordsMatchAsTyped(t *testing.T) {
 		{"de", "Die Straße", "STRASSEN", "Straße"},
 		{"de-AT", "Die Schlüssel", "schlussels", "Schlüssel"},
 		{"es", "la configuración", "configuraciones", "configuración"},
-		{"es", "la configuración", "configuracion", "configuración"},
+		{"es", "la configuración", "configuracion", "configuración"}, //nolint:misspell // Spanish
 		{"fr", "l'élève", "eleves", "élève"},
 		{"tr", "İstanbul", "istanbul", "İstanbul"},
 		{"pl", "Łódź", "lodz", "Łódź"},

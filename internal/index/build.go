@@ -21,7 +21,7 @@ const batchBytes = 256 << 10
 // Documents must have distinct ids, and must not be changed once yielded; those without regions are left out.
 // Either every region has vectors or none has. Equal input gives equal bytes, and ties in every ranking fall
 // in the order of the input, so yield the documents in a fixed order. Terms and vectors wait in a temporary
-// file; memory grows only by some 50 bytes a region and by the distinct metadata values.
+// file; memory grows only by some 100 bytes a region and by the distinct metadata values.
 func Build(ctx context.Context, w io.Writer, language string, documents iter.Seq2[Document, error]) (Info, error) {
 	out := newWriter(w, language)
 	defer out.close()

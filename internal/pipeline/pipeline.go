@@ -3,6 +3,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -53,7 +54,7 @@ func (p Pipeline) Search(ctx context.Context, request Request, gate Gate) (Resul
 	if s.Rerank {
 		s.degrade("reranking", s.rerank(ctx))
 	}
-	if err := ctx.Err(); err == context.Canceled { //nolint:errorlint // Err returns the sentinel itself
+	if err := ctx.Err(); errors.Is(err, context.Canceled) {
 		return Result{}, err
 	}
 	s.admit(gate)

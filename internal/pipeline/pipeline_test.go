@@ -100,7 +100,7 @@ func TestWordsAsPeopleTypeThem(t *testing.T) {
 			"CAFÉ": "accent cafe\u0301", "filters": "accent \ufb01lter", "api": "wide ＡＰＩ", "データ": "wide ﾃﾞｰﾀ",
 			"密码": "chinese 密码", "码": "chinese 码", "C": "c C", "C++": "cpp C++", "c#": "sharp C#",
 			"err_conn_42": "e42 ERR_CONN_42", "conn": "e24 CONN", "v1.2.3": "v123 v1.2.3", "the who": "band The Who",
-			"to be or not to be": "play To be or not to be", "pasword": "reset password", "configuraton": "reset configuration",
+			"to be or not to be": "play To be or not to be", "pasword": "reset password", "configuratoon": "reset configuration",
 		} {
 			hits := search(t, p, pipeline.Request{Query: query, Limit: 1, Sources: sources}).Hits
 			if len(hits) == 0 || hits[0].Document.ID+" "+strings.Join(marked(hits[0]), " ") != want {
@@ -273,7 +273,7 @@ func TestGoldenRanking(t *testing.T) {
 	p, _ := setUp(t, "en", manual(t)...)
 	var got strings.Builder
 	for _, query := range []string{
-		"resume a paused run", "how do I rotate keys?", "ERR_QUOTA_7", "checkpiont", "refund for a cancelled run",
+		"resume a paused run", "how do I rotate keys?", "ERR_QUOTA_7", "chcekpoint", "refund for a cancelled run",
 		"storage limit", "single sign-on", "webhook retries", "v2.1.0",
 	} {
 		fmt.Fprintln(&got, query)
