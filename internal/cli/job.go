@@ -11,9 +11,12 @@ import (
 )
 
 type job struct {
-	ID       string   `json:"id"`
-	Status   string   `json:"status"`
-	Error    any      `json:"error"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Error  struct {
+		Class   string `json:"class"`
+		Message string `json:"message"`
+	} `json:"error"`
 	Progress progress `json:"progress"`
 }
 
@@ -38,7 +41,7 @@ func awaitJob[T any](ctx context.Context, s *session, label, path string, starte
 		return result, err
 	}
 	if ended.v.Status == "failed" {
-		return result, fmt.Errorf("%s failed: %v", strings.ToLower(label), ended.v.Error)
+		return result, fmt.Errorf("%s failed: %s (%s)", strings.ToLower(label), ended.v.Error.Message, ended.v.Error.Class)
 	}
 	err = json.Unmarshal(ended.raw, &result)
 	return result, err

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"rankloop/internal/table"
 )
@@ -18,8 +21,10 @@ type comparison struct {
 	Baseline  float64 `json:"baseline"`
 	Candidate float64 `json:"candidate"`
 	// Interval bounds Candidate minus Baseline.
-	Interval []float64 `json:"interval"`
-	Queries  int       `json:"queries"`
+	Interval     []float64 `json:"interval"`
+	Queries      int       `json:"queries"`
+	Explanation  string    `json:"explanation"`
+	Degradations []string  `json:"degradations"`
 }
 
 func (c comparison) String() string {
@@ -27,7 +32,7 @@ func (c comparison) String() string {
 	if len(c.Interval) == 2 {
 		text += fmt.Sprintf("; the difference is between %+.3f and %+.3f", c.Interval[0], c.Interval[1])
 	}
-	return text + ".\nVerdict: " + c.Verdict + "."
+	return strings.TrimSpace(fmt.Sprintf("%s.\nVerdict: %s. %s", text, c.Verdict, c.Explanation))
 }
 
 type learnCommand struct {
@@ -63,19 +68,19 @@ func (c *learnCommand) Run(ctx context.Context, s *session) error {
 		outcome = "Searches now follow it."
 	case tuning.v.Verdict == "improved":
 		outcome = "Searches are unchanged until you run this with --activate."
-	case tuning.v.Verdict == "not_enough_evidence":
-		outcome = "Searches are unchanged. Review more of them, and try again."
 	}
-	return s.show(map[string]any{"tuning": tuning, "activated": activated}, "Tuning %s\n%s %s", tuning.v.ID, tuning.v, outcome)
+	return s.show(map[string]any{"tuning": tuning, "activated": activated}, "Tuning %s\n%s\n%s", tuning.v.ID, tuning.v, outcome)
 }
 
 type evalCommand struct {
 	inCollection
 	inDataset
-	Judgments     string   `placeholder:"FILE" help:"Judge by a CSV or JSON Lines file of query, document and optionally relevance. Default: by the dataset's held-out pairs."`
-	World         int      `xor:"candidate" placeholder:"VERSION" help:"Compare the active set-up with this World."`
-	Tuning        string   `xor:"candidate" placeholder:"ID" help:"Compare it with this tuning."`
-	ModelRevision int      `xor:"candidate" placeholder:"N" help:"Compare it with this revision of the collection's model."`
+	Judgments     string   `xor:"labels" placeholder:"FILE" help:"Judge by a CSV or JSON Lines file of query, document and optionally relevance. Default: by the dataset's held-out pairs."`
+	Qrels         string   `xor:"labels" and:"qrels" placeholder:"FILE" help:"Judge by TREC or BEIR qrels, with --queries."`
+	Queries       string   `and:"qrels" placeholder:"FILE" help:"The queries that the qrels name."`
+	World         int      `placeholder:"VERSION" help:"Compare the active set-up with this World."`
+	Tuning        string   `placeholder:"ID" help:"Compare it with this tuning."`
+	ModelRevision int      `placeholder:"N" help:"Compare it with this revision of the collection's model."`
 	AtLeast       *float64 `placeholder:"NDCG" help:"Fail below this nDCG@10."`
 	MaxDrop       *float64 `placeholder:"NDCG" help:"Fail if nDCG@10 falls by more than this."`
 }
@@ -98,6 +103,8 @@ type judgment struct {
 type evaluationRequest struct {
 	DatasetID     int64      `json:"datasetId,omitzero"`
 	Judgments     []judgment `json:"judgments,omitzero"`
+	Qrels         string     `json:"qrels,omitzero"`
+	Queries       string     `json:"queries,omitzero"`
 	WorldVersion  int        `json:"worldVersion,omitzero"`
 	TuningID      string     `json:"tuningId,omitzero"`
 	ModelRevision int        `json:"modelRevision,omitzero"`
@@ -105,9 +112,14 @@ type evaluationRequest struct {
 
 func (c *evalCommand) Run(ctx context.Context, s *session) (err error) {
 	request := evaluationRequest{WorldVersion: c.World, TuningID: c.Tuning, ModelRevision: c.ModelRevision}
-	if c.Judgments != "" {
+	switch {
+	case c.Judgments != "":
 		request.Judgments, err = s.readJudgments(c.Judgments)
-	} else {
+	case c.Qrels != "":
+		if request.Qrels, err = readText(c.Qrels); err == nil {
+			request.Queries, err = readText(c.Queries)
+		}
+	default:
 		_, err = c.dataset(ctx, s)
 		request.DatasetID = c.Dataset
 	}
@@ -122,6 +134,7 @@ func (c *evalCommand) Run(ctx context.Context, s *session) (err error) {
 	if err != nil {
 		return err
 	}
+	s.noteDegradations(result.v.Degradations)
 	text := result.v.String()
 	if c.World == 0 && c.Tuning == "" && c.ModelRevision == 0 {
 		text = fmt.Sprintf("nDCG@10 on %d queries: %.3f.", result.v.Queries, result.v.Candidate)
@@ -147,6 +160,14 @@ func (c *evalCommand) gate(r comparison) error {
 		return errors.New("the candidate is measurably worse than the active set-up")
 	}
 	return nil
+}
+
+func readText(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil && !utf8.Valid(data) {
+		err = fmt.Errorf("%s is not UTF-8: save it with that encoding", path)
+	}
+	return string(data), err
 }
 
 var judgmentColumns = []table.Column{

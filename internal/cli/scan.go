@@ -79,7 +79,7 @@ func (f folder) scan(bar *bar) (files []scannedFile, skipped []string, err error
 		// Word keeps a lock file beside an open document. A link may be broken, or lead outside.
 		case err != nil || !readable || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), "~$"):
 			skipped = append(skipped, name)
-			return nil
+			return nil //nolint:nilerr // such a link is skipped
 		case info.Size() > extract.MaxFileBytes:
 			return fmt.Errorf("%s is over %d MiB: split it, or leave it out with --exclude", name, extract.MaxFileBytes>>20)
 		}

@@ -56,9 +56,7 @@ func (c *searchCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	for _, degradation := range found.v.Degradations {
-		s.note("Note: %s", oneLine(degradation))
-	}
+	s.noteDegradations(found.v.Degradations)
 	if err := s.show(found, "%s", c.render(found.v.Results, isTerminal(s.out) && os.Getenv("NO_COLOR") == "")); err != nil {
 		return err
 	}
@@ -68,6 +66,12 @@ func (c *searchCommand) Run(ctx context.Context, s *session) error {
 		s.note("Reported as %s.", report.EventID)
 	}
 	return nil
+}
+
+func (s *session) noteDegradations(degradations []string) {
+	for _, degradation := range degradations {
+		s.note("Note: %s", oneLine(degradation))
+	}
 }
 
 // search waits for a first index that is on its way, as after a first start.
@@ -128,7 +132,7 @@ func parseFilter(terms []string) (map[string]any, error) {
 }
 
 func (c *searchCommand) render(results []rankloop.SearchResult, colour bool) string {
-	style := func(code, text string) string { return text }
+	style := func(_, text string) string { return text }
 	mark := func(text string) string { return "«" + text + "»" }
 	if colour {
 		style = func(code, text string) string { return "\x1b[" + code + "m" + text + "\x1b[0m" }
