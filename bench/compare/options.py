@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from compare.data import Corpus
+from compare.processes import CORES
 
 
 class Options(argparse.Namespace):
@@ -27,6 +28,14 @@ class Options(argparse.Namespace):
         return corpus
 
 
+def sample(text: str) -> int:
+    """Every client of a throughput pass needs something to send."""
+    size, least = int(text), 2 * len(CORES)
+    if size < least:
+        raise argparse.ArgumentTypeError(f"must be at least {least}")
+    return size
+
+
 def parse(rows: Collection[str], judged_rows: Collection[str]) -> Options:
     """Reads the flags. The judged rows take their text from --beir, and the others from --paragraphs."""
     flags = argparse.ArgumentParser("scripts/bench", description="Times Rankloop beside its peers. See docs/speed.md.")
@@ -47,7 +56,7 @@ def parse(rows: Collection[str], judged_rows: Collection[str]) -> Options:
         ("--reports", 50_000, "events in `reports` and `batches`"),
         ("--events", 100_000, "events in `review`, which is also timed at a tenth of them"),
     ):
-        flags.add_argument(flag, type=int, default=default, metavar="N", help=f"{meaning} (default {default})")
+        flags.add_argument(flag, type=sample, default=default, metavar="N", help=f"{meaning} (default {default})")
     options = flags.parse_intermixed_args(namespace=Options())
     options.rows = options.rows or list(rows)
     for row in options.rows:
