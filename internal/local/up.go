@@ -75,7 +75,7 @@ func (in *Installation) start(ctx context.Context, listen string, terminal io.Wr
 	if library, err := FindONNXRuntime(); err == nil {
 		env = append(env, "RANKLOOP_ONNXRUNTIME="+library)
 	} else if wantsModels() {
-		_, _ = fmt.Fprintf(terminal, "%v.\nUntil then feedback works, but no model runs in process.\n", err)
+		_, _ = fmt.Fprintf(terminal, "%v.\nFeedback works without it. Models need it, unless the processor has AVX-512 VNNI.\n", err)
 	}
 	for _, name := range []string{"api", "worker"} {
 		program, err := FindServer(name)
