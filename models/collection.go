@@ -14,6 +14,8 @@ type Collection struct {
 	ModelRevisionID int64
 	Language        string
 	TuningID        *string
+	// TuningRevision rises whenever the active tuning loses a label.
+	TuningRevision int64
 
 	// PreviousRunID is kept whole for a rollback.
 	PreviousRunID string

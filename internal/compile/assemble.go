@@ -84,6 +84,10 @@ func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entrie
 		case w.Run != c.RunID && w.Run != c.ChangeRunID && w.Run != c.RebuildRunID:
 			return jobs.ErrFenced
 		}
+		// What other versions of Rankloop extracted was only of use to the index that now makes way.
+		if _, err := models.ExecSet(tx, `DELETE FROM extractions WHERE collection_id = $1 AND reader <> $2`, c.ID, reader); err != nil {
+			return err
+		}
 		return s.point(tx, c, w.run)
 	})
 }

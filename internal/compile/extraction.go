@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"gorm.io/gorm"
@@ -99,7 +101,7 @@ const contentsByID = `unnest($1::bigint[]) AS wanted, LATERAL (SELECT * FROM con
 
 func extractionBatches(db *gorm.DB, ids []int64) (batches []batch, err error) {
 	contents, err := models.QuerySet(db, func(c *content) []any { return []any{&c.id, &c.documentID, &c.size} },
-		`SELECT c.id, c.document_id, c.size FROM `+contentsByID, ids)
+		`SELECT c.id, c.document_id, octet_length(c.body) FROM `+contentsByID, ids)
 	weight := 0
 	for _, c := range contents {
 		if n := len(batches); n == 0 || weight >= extractBatchBytes || len(batches[n-1].Contents) == extractBatchDocuments {
@@ -177,6 +179,9 @@ func (s *Service) extract(ctx context.Context, c content) (extraction, error) {
 	}
 	if len(document.Regions) == 0 {
 		x.problem = extract.Error{Class: "EMPTY", Cause: "the document has no text"}
+	}
+	if name := path.Base(c.documentID); c.isFile && document.Title == "" {
+		document.Title = strings.TrimSuffix(name, path.Ext(name))
 	}
 	x.outline = newOutline(document, record)
 	return x, err

@@ -16,16 +16,14 @@ type LiveFile struct {
 	File  blob.File
 	// Ahead says that the pointer is about to move to it, so it is worth fetching now.
 	Ahead bool
-	// Active says that the pointer is on it. A file that is neither is kept for a rollback or a trial.
-	Active bool
 }
 
-// LiveFiles lists every whole index. A copy of any other file is dead or erased, and must go.
+// LiveFiles lists every whole index, trials too. A copy of any other file is dead or erased, and must go.
 func (s *Service) LiveFiles(ctx context.Context) ([]LiveFile, error) {
 	return models.QuerySet(s.db.WithContext(ctx), func(f *LiveFile) []any {
-		return []any{&f.RunID, &f.File.ID, &f.File.Size, &f.File.SHA256, &f.Ahead, &f.Active}
-	}, `SELECT r.id, b.id, b.size, b.sha256, r.status = 'compiling' AND r.purpose <> 'trial', r.blob_id = b.id AND r.id = c.run_id
-		FROM blobs b JOIN runs r ON r.id = b.run_id JOIN collections c ON c.id = r.collection_id WHERE b.sha256 IS NOT NULL`)
+		return []any{&f.RunID, &f.File.ID, &f.File.Size, &f.File.SHA256, &f.Ahead}
+	}, `SELECT r.id, b.id, b.size, b.sha256, r.status = 'compiling' AND r.purpose <> 'trial'
+		FROM blobs b JOIN runs r ON r.id = b.run_id WHERE b.sha256 IS NOT NULL`)
 }
 
 // ReportCorrupt says that a run's stored file is damaged. The run stops counting as completed, and RebuildDue replaces it if it is the active one.

@@ -30,8 +30,9 @@ type Pointer struct {
 	Run      Run
 	Revision catalog.Revision // without its Build
 	// TuningID is nil without an active tuning.
-	TuningID *string
-	Epoch    int64
+	TuningID       *string
+	TuningRevision int64
+	Epoch          int64
 	// Tombstones are the erased documents that the run's index still holds.
 	Tombstones []Tombstone
 }
@@ -66,7 +67,7 @@ func (s *Service) Pointer(ctx context.Context, workspaceID int64, slug string) (
 		tombstones []byte
 	)
 	err := s.db.ConnPool.QueryRowContext(ctx, `
-		SELECT c.id, c.workspace_id, c.active_version, coalesce(w.manifest_digest, ''), c.tuning_id, c.epoch,
+		SELECT c.id, c.workspace_id, c.active_version, coalesce(w.manifest_digest, ''), c.tuning_id, c.tuning_revision, c.epoch,
 		       v.id, m.project_id, m.slug, v.revision, v.backend, v.created_at,
 		       c.run_id, coalesce(r.status, 'missing'), coalesce(r.error_class, ''), coalesce(r.error_message, ''), coalesce(r.profile, ''),
 		       coalesce(b.id, 0), coalesce(b.size, 0), b.sha256,
@@ -80,7 +81,7 @@ func (s *Service) Pointer(ctx context.Context, workspaceID int64, slug string) (
 		LEFT JOIN runs r ON r.id = c.run_id
 		LEFT JOIN blobs b ON b.id = r.blob_id
 		WHERE c.workspace_id = $1 AND c.slug = $2`, workspaceID, slug).Scan(
-		&p.CollectionID, &p.WorkspaceID, &p.World.Version, &p.World.ManifestDigest, &p.TuningID, &p.Epoch,
+		&p.CollectionID, &p.WorkspaceID, &p.World.Version, &p.World.ManifestDigest, &p.TuningID, &p.TuningRevision, &p.Epoch,
 		&p.Revision.ID, &p.Revision.ProjectID, &p.Revision.Slug, &p.Revision.Revision, &p.Revision.Backend, &p.Revision.CreatedAt,
 		&p.Run.ID, &p.Run.Status, &p.Run.ErrorClass, &p.Run.ErrorMessage, &profile,
 		&p.Run.File.ID, &p.Run.File.Size, &p.Run.File.SHA256, &tombstones)

@@ -92,13 +92,13 @@ func (s *Service) rebuild(ctx context.Context, p Pointer, answers bool) error {
 // that may have passed, and returns how many it found.
 func (s *Service) RebuildDue(ctx context.Context) (due int, err error) {
 	var active []struct {
-		WorkspaceID, ModelRevisionID      int64
+		ID, WorkspaceID, ModelRevisionID  int64
 		Slug, Status, ErrorClass, Profile string
-		Whole, Rested                     bool
+		Whole, Rested, Behind             bool
 	}
 	err = s.db.WithContext(ctx).Raw(`
-		SELECT c.workspace_id, c.model_revision_id, c.slug, r.status, r.error_class, r.profile, b.id IS NOT NULL AS whole,
-		       r.updated_at < now() - make_interval(secs => ?) AS rested
+		SELECT c.id, c.workspace_id, c.model_revision_id, c.slug, r.status, r.error_class, r.profile, b.id IS NOT NULL AS whole,
+		       r.updated_at < now() - make_interval(secs => ?) AS rested, r.status = 'compiled' AND r.epoch < c.epoch AS behind
 		FROM collections c LEFT JOIN runs r ON r.id = c.run_id LEFT JOIN blobs b ON b.id = r.blob_id
 		WHERE c.active_version > 0 AND r.status IS DISTINCT FROM 'compiling'`, s.settings.RebuildEvery.Seconds()).Scan(&active).Error
 	type pairing struct {
@@ -107,6 +107,14 @@ func (s *Service) RebuildDue(ctx context.Context) (due int, err error) {
 	}
 	fresh := map[pairing]bool{}
 	for _, c := range active {
+		if c.Behind {
+			// An erasure's own job sees to this. Should that have failed, the old index must still go.
+			due, err = due+1, errors.Join(err, corpus.Locked(s.db.WithContext(ctx), c.ID, func(tx *gorm.DB, c *models.Collection) error {
+				_, err := s.Purge(tx, c, c.Epoch)
+				return err
+			}))
+			continue
+		}
 		key := pairing{c.ModelRevisionID, c.Profile}
 		if c.Status == models.RunFailed && (lasting(c.ErrorClass) || !c.Rested) || c.Whole && fresh[key] {
 			continue

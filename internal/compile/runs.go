@@ -44,7 +44,16 @@ func findRun(db *gorm.DB, id string) (models.Run, error) {
 	if id == "" {
 		return run, nil
 	}
-	err := db.Where("id = ?", id).Limit(1).Find(&run).Error
+	var found []struct {
+		models.Run
+		HasFile bool
+	}
+	err := db.Raw(`SELECT *, EXISTS (SELECT FROM blobs WHERE id = blob_id) AS has_file FROM runs WHERE id = ?`, id).Scan(&found).Error
+	if len(found) > 0 {
+		if run = found[0].Run; run.Status == models.RunCompiled && !found[0].HasFile {
+			run.Status = models.RunMissing
+		}
+	}
 	return run, err
 }
 

@@ -273,19 +273,21 @@ func (s *Service) worlds(ctx context.Context, collectionID int64, limit int, con
 		if err := tx.Where("collection_id = ?", collectionID).Where(condition, version).Order("version DESC").Limit(limit).Find(&rows).Error; err != nil {
 			return err
 		}
-		return tx.Find(&runs, "id IN ?", models.Pluck(rows, func(w *models.World) string { return w.RunID })).Error
+		for _, row := range rows {
+			run, err := findRun(tx, row.RunID)
+			if err != nil {
+				return err
+			}
+			runs = append(runs, run)
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	views := make([]World, len(rows))
 	for i, row := range rows {
-		run := models.Run{Status: models.RunMissing}
-		for _, candidate := range runs {
-			if candidate.ID == row.RunID {
-				run = candidate
-			}
-		}
+		run := runs[i]
 		setUp, err := s.describe(ctx, run)
 		if err != nil {
 			return nil, err

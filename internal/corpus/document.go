@@ -54,6 +54,11 @@ func (e Entry) same(other Entry) bool {
 	return e.ContentID == other.ContentID && e.URI == other.URI && e.Metadata == other.Metadata
 }
 
+// size is what an entry counts against its workspace's storage, and entrySize is the same in SQL.
+func (e Entry) size() int { return len(e.DocumentID) + len(e.URI) + len(e.Metadata) }
+
+const entrySize = `octet_length(document_id) + octet_length(uri) + octet_length(metadata)`
+
 // document is an uploaded record or file.
 type document struct {
 	Entry
@@ -63,8 +68,7 @@ type document struct {
 	textDigest []byte
 }
 
-// size is what a document counts against its workspace's storage.
-func (d *document) size() int { return len(d.body) + len(d.DocumentID) + len(d.URI) + len(d.Metadata) }
+func (d *document) size() int { return len(d.body) + d.Entry.size() }
 
 func newRecord(problems *fault.Problems, loc fault.Loc, id string, record Record) (document, error) {
 	problems.Text(loc.At("id"), id, MaxIDBytes)

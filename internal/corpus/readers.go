@@ -192,7 +192,8 @@ func (u *upload) addTable(loc fault.Loc, body io.Reader, format table.Format) er
 func FromFiles(boundary string) Reader {
 	return func(u *upload, body io.Reader) error {
 		u.listed = true
-		form, fields := multipart.NewReader(body, boundary), map[string]string{}
+		// A form that is cut inside a part's header would pass for a whole one. The blank line makes it a part that never ends.
+		form, fields := multipart.NewReader(io.MultiReader(body, strings.NewReader("\r\n\r\n")), boundary), map[string]string{}
 		for files := 0; ; {
 			part, err := form.NextPart()
 			// A wrapped io.EOF is a form that was cut short.

@@ -12,8 +12,8 @@ import (
 // keepDisplaced is how long a content outlives its last use, so that a manifest can still name what another sync replaced.
 const keepDisplaced = time.Hour
 
-// grow counts bytes against the workspace's limit.
-func grow(tx *gorm.DB, collection *models.Collection, bytes int64) error {
+// grow counts bytes against the workspace's limit, if there is room for as many as are needed.
+func grow(tx *gorm.DB, collection *models.Collection, bytes, needed int64) error {
 	if bytes == 0 {
 		return nil
 	}
@@ -27,7 +27,7 @@ func grow(tx *gorm.DB, collection *models.Collection, bytes int64) error {
 	if err != nil {
 		return err
 	}
-	if room.Used+bytes > room.Most {
+	if bytes > 0 && room.Used+needed > room.Most {
 		return ErrStorageFull.With("limit", room.Most).With("used", room.Used)
 	}
 	return tx.Exec(`UPDATE collections SET stored_bytes = stored_bytes + ? WHERE id = ?`, bytes, collection.ID).Error
@@ -78,10 +78,19 @@ func deleteUnused(tx *gorm.DB, collectionID int64) (int, error) {
 
 // deleteContents also deletes what was extracted from them, and returns the number of those sources.
 func deleteContents(tx *gorm.DB, collectionID int64, ids []int64) (int64, error) {
-	_, err := models.ExecSet(tx, `WITH gone AS (DELETE FROM contents WHERE id = ANY($2) RETURNING size)
-		UPDATE collections SET stored_bytes = stored_bytes - (SELECT coalesce(sum(size), 0) FROM gone) WHERE id = $1`, collectionID, ids)
-	if err != nil {
+	if _, err := free(tx, `DELETE FROM contents WHERE id = ANY($2) RETURNING octet_length(body) + `+entrySize, collectionID, ids); err != nil {
 		return 0, err
 	}
 	return models.ExecSet(tx, `DELETE FROM extractions WHERE content_id = ANY($1)`, ids)
+}
+
+// free runs a deletion from the collection $1 that returns each row's size, gives the room back, and returns the number of rows.
+func free(tx *gorm.DB, deletion string, args ...any) (int64, error) {
+	counts, err := models.QuerySet(tx, models.Column[int64], `WITH gone (size) AS (`+deletion+`)
+		UPDATE collections SET stored_bytes = stored_bytes - (SELECT coalesce(sum(size), 0) FROM gone) WHERE id = $1
+		RETURNING (SELECT count(*) FROM gone)`, args...)
+	if err != nil {
+		return 0, err
+	}
+	return counts[0], nil
 }

@@ -47,7 +47,7 @@ func Erase(tx *gorm.DB, collection *models.Collection, ids []string) (erased Era
 	if _, err := removeFromDraft(tx, collection.ID, ids); err != nil {
 		return erased, err
 	}
-	erased.WorldEntries, err = models.ExecSet(tx, `DELETE FROM world_entries WHERE collection_id = $1 AND document_id = ANY($2)`, collection.ID, ids)
+	erased.WorldEntries, err = free(tx, `DELETE FROM world_entries WHERE collection_id = $1 AND document_id = ANY($2) RETURNING `+entrySize, collection.ID, ids)
 	if err == nil {
 		erased.Sources, err = deleteContents(tx, collection.ID, contentIDs)
 	}

@@ -117,7 +117,7 @@ func (u *upload) store(tx *gorm.DB, collection *models.Collection) (Uploaded, er
 		}
 		result.Changed, result.Unchanged = result.Changed+changed, result.Unchanged+len(entries)-changed
 	}
-	return result, grow(tx, collection, grown)
+	return result, grow(tx, collection, grown, grown)
 }
 
 // storeContents gives each document's entry, with no content if it has been erased, and the bytes that were added.
@@ -135,7 +135,7 @@ func storeContents(tx *gorm.DB, collectionID int64, documents []document, erased
 		if !ok && !erased[string(d.textDigest)] {
 			fresh, added = append(fresh, d), added+int64(d.size())
 		} else if ok && !known.same(entries[i]) {
-			redescribed = append(redescribed, entries[i])
+			redescribed, added = append(redescribed, entries[i]), added+int64(entries[i].size()-known.size())
 		}
 	}
 	if len(redescribed) > 0 {
@@ -152,15 +152,14 @@ func storeContents(tx *gorm.DB, collectionID int64, documents []document, erased
 		return entries, 0, nil
 	}
 	inserted, err := models.QuerySet(tx, func(e *Entry) []any { return []any{&e.DocumentID, &e.ContentID} }, `
-		INSERT INTO contents (collection_id, document_id, digest, text_digest, is_file, size, uri, metadata, body)
-		SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::bytea[]), unnest($5::boolean[]), unnest($6::integer[]),
-		       unnest($7::text[]), unnest($8::text[]), unnest($9::bytea[])
+		INSERT INTO contents (collection_id, document_id, digest, text_digest, is_file, uri, metadata, body)
+		SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::bytea[]), unnest($5::boolean[]),
+		       unnest($6::text[]), unnest($7::text[]), unnest($8::bytea[])
 		RETURNING document_id, id`, collectionID,
 		models.Pluck(fresh, func(d *document) string { return d.DocumentID }),
 		models.Pluck(fresh, func(d *document) []byte { return d.Digest }),
 		models.Pluck(fresh, func(d *document) []byte { return d.textDigest }),
 		models.Pluck(fresh, func(d *document) bool { return d.isFile }),
-		models.Pluck(fresh, (*document).size),
 		models.Pluck(fresh, func(d *document) string { return d.URI }),
 		models.Pluck(fresh, func(d *document) string { return d.Metadata }),
 		models.Pluck(fresh, func(d *document) []byte { return d.body }))

@@ -84,12 +84,20 @@ func makeWorld(tx *gorm.DB, collection *models.Collection, entries []Entry, labe
 	if err != nil {
 		return world, false, err
 	}
-	for chunk := range slices.Chunk(slices.Concat(d.added, d.changed), statementRows) {
+	fresh, size := slices.Concat(d.added, d.changed), 0
+	for _, entry := range fresh {
+		size += entry.size()
+	}
+	for chunk := range slices.Chunk(fresh, statementRows) {
 		_, err := models.ExecSet(tx, `INSERT INTO world_entries (collection_id, document_id, content_id, digest, uri, metadata, since)
 			SELECT $1, `+entryArrays+`, $7`, append(entryArgs(collection.ID, chunk), world.Version)...)
 		if err != nil {
 			return world, false, err
 		}
+	}
+	// What was allowed in can always become a World, so this refuses only a workspace that is over its limit already.
+	if err := grow(tx, collection, int64(size), 0); err != nil {
+		return world, false, err
 	}
 	if err := tx.Create(&world).Error; err != nil {
 		return world, false, err
@@ -172,9 +180,9 @@ func DeleteWorld(tx *gorm.DB, collection *models.Collection, version int) error 
 	if err := tx.Delete(&models.World{}, "collection_id = ? AND version = ?", collection.ID, version).Error; err != nil {
 		return err
 	}
-	_, err := models.ExecSet(tx, `DELETE FROM world_entries WHERE collection_id = $1 AND since <= $2 AND until > $2
+	_, err := free(tx, `DELETE FROM world_entries WHERE collection_id = $1 AND since <= $2 AND until > $2
 		AND since > (SELECT coalesce(max(version), 0) FROM worlds WHERE collection_id = $1 AND version < $2)
-		AND until <= (SELECT min(version) FROM worlds WHERE collection_id = $1 AND version > $2)`, collection.ID, version)
+		AND until <= (SELECT min(version) FROM worlds WHERE collection_id = $1 AND version > $2) RETURNING `+entrySize, collection.ID, version)
 	if err == nil {
 		_, err = deleteUnused(tx, collection.ID)
 	}

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"gorm.io/gorm"
@@ -23,6 +24,8 @@ const (
 	// lookupKeys and embedTexts bound one query and one call to the model.
 	lookupKeys = 4096
 	embedTexts = 256
+	// recheckWait is how long finished vectors wait to hear that their model is still the same.
+	recheckWait = 2 * time.Second
 )
 
 // ErrSwapped says that another model now answers under the embedder's name.
@@ -149,17 +152,18 @@ func (s Space) Embed(ctx context.Context, db *gorm.DB, embedder inference.Embedd
 }
 
 func (s Space) compute(ctx context.Context, embedder inference.Embedder, role inference.Role, texts []string) ([][]byte, error) {
+	if err := s.verify(ctx, embedder); err != nil {
+		return nil, err
+	}
 	embeddings, err := embedder.Embed(ctx, role, texts)
 	if err != nil {
 		return nil, err
 	}
-	// Asking afterwards also notices a swap that came while the texts were under way.
-	live, err := embedder.Identity(ctx)
-	if err != nil {
+	// A swap may have come while the texts were under way. An outage that came after them costs no finished work.
+	ctx, cancel := context.WithTimeout(ctx, recheckWait)
+	defer cancel()
+	if err := s.verify(ctx, embedder); errors.Is(err, ErrSwapped) {
 		return nil, err
-	}
-	if !s.Identity.Same(live) {
-		return nil, ErrSwapped
 	}
 	return models.Pluck(embeddings, func(e *inference.Embedding) (packed []byte) {
 		for _, window := range e.Windows {
@@ -167,6 +171,14 @@ func (s Space) compute(ctx context.Context, embedder inference.Embedder, role in
 		}
 		return packed
 	}), nil
+}
+
+func (s Space) verify(ctx context.Context, embedder inference.Embedder) error {
+	live, err := embedder.Identity(ctx)
+	if err == nil && !s.Identity.Same(live) {
+		return ErrSwapped
+	}
+	return err
 }
 
 func (s Space) store(tx *gorm.DB, keys []Key, packed [][]byte, fence func(tx *gorm.DB) error) error {

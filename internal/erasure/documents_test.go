@@ -1,0 +1,116 @@
+package erasure_test
+
+import (
+	"encoding/hex"
+	"testing"
+	"time"
+
+	"rankloop/internal/config"
+	"rankloop/internal/corpus"
+	"rankloop/internal/inference/inferencetest"
+	"rankloop/internal/testbed"
+	"rankloop/internal/testbed/stores"
+)
+
+var staff = testbed.Documents(map[string]string{
+	"people/zebra": "Badge zebra7731 belongs to a former employee.",
+	"handbook":     "Every employee wears a badge.",
+})
+
+func startWithEmbedder(t *testing.T) (*testbed.Bed, *inferencetest.Server) {
+	t.Helper()
+	server := inferencetest.NewServer()
+	t.Cleanup(server.Close)
+	return testbed.Start(t, config.Environment{"RANKLOOP_EMBEDDER": server.URL}), server
+}
+
+func wantDocuments(c *testbed.Collection, query string, ids ...string) {
+	c.Post(c.Path+"/search", testbed.M{"query": query, "sources": []string{"lexical"}}).Want(200).Has(testbed.M{"results.*.documentId": ids})
+}
+
+func awaitReceipt(t *testing.T, c *testbed.Collection, started *testbed.Reply) (receipt *testbed.Reply) {
+	t.Helper()
+	testbed.Until(t, "the erasure completes", func() bool {
+		receipt = c.Get(c.Path + "/erasures/" + started.String("id")).Want(200)
+		return receipt.String("status") == "completed"
+	})
+	return receipt
+}
+
+// tablesHolding looks in text columns, and in binary ones by their hexadecimal spelling.
+func tablesHolding(t *testing.T, bed *testbed.Bed, text string) (holding []string) {
+	t.Helper()
+	var tables []string
+	stores.Must(t, bed.DB.Raw(`SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`).Scan(&tables).Error)
+	for _, table := range tables {
+		var holds bool
+		stores.Must(t, bed.DB.Raw(`SELECT EXISTS (SELECT FROM `+table+` t WHERE t::text ~ ?)`, text+"|"+hex.EncodeToString([]byte(text))).Scan(&holds).Error)
+		if holds {
+			holding = append(holding, table)
+		}
+	}
+	return holding
+}
+
+func TestAnErasedDocumentLeavesEveryStoreWhileSearchGoesOn(t *testing.T) {
+	t.Parallel()
+	bed, server := startWithEmbedder(t)
+	c := bed.Account().Publish(staff).Publish([]testbed.M{{"id": "people/zebra", "text": "Badge zebra7731 was returned."}})
+	source := c.Path + "/sources/" + corpus.Digest(corpus.Sum([]byte("Badge zebra7731 was returned.")))
+	c.Get(source).Want(200)
+	if holding := tablesHolding(t, bed, "zebra"); len(holding) < 5 {
+		t.Fatalf("the scan finds the text only in %v", holding)
+	}
+
+	bed.StopWorker()
+	server.SetFault(inferencetest.Fault{Status: 503})
+	started := c.Post(c.Path+"/erasures", testbed.M{"documentIds": []string{"people/zebra", "nobody"}}).Want(202).Has(testbed.M{"notFound": []string{"nobody"}})
+	wantDocuments(c, "badge", "handbook")
+	c.Get(source).Want(404)
+
+	bed.StartWorker()
+	awaitReceipt(t, c, started).Lacks("zebra").Has(testbed.M{
+		"erased.documents": 1, "erased.contents": 2, "erased.sources": 2, "erased.worldEntries": 2, "erased.vectors": 2, "erased.indexes": 2,
+	})
+	if holding := tablesHolding(t, bed, "zebra"); holding != nil {
+		t.Errorf("the text is still in %v", holding)
+	}
+	wantDocuments(c, "badge", "handbook")
+	server.SetFault(inferencetest.Fault{})
+	wantDocuments(c.Activate(1), "badge", "handbook")
+}
+
+func TestErasedContentIsNotTakenAgain(t *testing.T) {
+	t.Parallel()
+	c := testbed.Start(t).Account().Publish(staff)
+	manifest := c.Get(c.Path + "/documents").At("data")
+	c.Post(c.Path+"/erasures", testbed.M{"documentIds": []string{}}).Want(400, "INVALID_REQUEST")
+	c.Finish(c.Path+"/erasures", testbed.M{"documentIds": []string{"people/zebra"}})
+
+	renamed := testbed.M{"id": "renamed", "text": staff[1]["text"], "metadata": testbed.M{"exported": "today"}}
+	c.Post(c.Path+"/documents", testbed.M{"documents": []testbed.M{staff[0], staff[1], renamed}}).Want(200).
+		Has(testbed.M{"erased": []string{"people/zebra", "renamed"}, "unchanged": 1})
+	c.Post(c.Path+"/worlds", testbed.M{"manifest": manifest}).Want(200).Has(testbed.M{"erased": []string{"people/zebra"}})
+	wantDocuments(c.Publish([]testbed.M{{"id": "people/zebra", "text": "A successor."}}), "successor", "people/zebra")
+
+	c.Finish(c.Path+"/erasures", testbed.M{"documentIds": []string{"people/zebra", "handbook"}})
+	c.Post(c.Path+"/search", testbed.M{"query": "badge"}).Want(409, "RETRIEVAL_RUN_NOT_FOUND").Has(testbed.M{"retrievalIndex.errorClass": "EMPTY_WORLD"})
+}
+
+func TestARunningCompileCannotBringTextBack(t *testing.T) {
+	t.Parallel()
+	bed, server := startWithEmbedder(t)
+	c := bed.Account().Collection()
+	server.SetFault(inferencetest.Fault{Times: 1, Delay: time.Second})
+	c.Post(c.WorldPath(c.Snapshot(staff))+"/activate", nil).Want(202)
+	testbed.Until(t, "the model has the text", func() bool { return server.Requests() > 0 })
+	c.Finish(c.Path+"/erasures", testbed.M{"documentIds": []string{"people/zebra"}})
+	testbed.Until(t, "the index can be searched", func() bool { return c.Get(c.Path).String("retrievalIndex.status") == "compiled" })
+
+	wantDocuments(c, "badge", "handbook")
+	var vectors int
+	stores.Must(t, bed.DB.Raw(`SELECT count(*) FROM vectors`).Scan(&vectors).Error)
+	if holding := tablesHolding(t, bed, "zebra"); holding != nil || vectors != 1 {
+		t.Errorf("the text is in %v, and there are %d vectors", holding, vectors)
+	}
+}
