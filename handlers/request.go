@@ -18,7 +18,10 @@ import (
 )
 
 const (
-	jsonType = "application/json"
+	jsonType      = "application/json"
+	jsonLinesType = "application/x-ndjson"
+	csvType       = "text/csv"
+
 	// smallBody is the limit of a request that carries no more than settings.
 	smallBody = 64 << 10
 	// bodySilence is how long a client may send nothing in the middle of a body.
@@ -109,6 +112,11 @@ func decode(c *gin.Context, limit int64, into any) error {
 	if c.Request.ContentLength == 0 {
 		return nil
 	}
+	return decodeJSON(c, limit, into)
+}
+
+// decodeJSON is decode for a body that must be there.
+func decodeJSON(c *gin.Context, limit int64, into any) error {
 	if _, err := mediaType(c, jsonType); err != nil {
 		return err
 	}

@@ -1,13 +1,16 @@
 package handlers
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"math"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
@@ -17,6 +20,9 @@ import (
 	"rankloop/internal/wire"
 	"rankloop/models"
 )
+
+// writeTimeout is how long a client may take to read an answer, or the next part of a download.
+const writeTimeout = time.Minute
 
 // statusClientClosed is nginx's, for the log alone: no one is left to read it.
 const statusClientClosed = 499
@@ -34,6 +40,7 @@ func respond(c *gin.Context, status int, answer any, err error) error {
 		return err
 	}
 	c.Header("Content-Length", strconv.Itoa(len(encoded)))
+	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(writeTimeout))
 	c.Data(status, jsonType, encoded)
 	return nil
 }
@@ -49,6 +56,24 @@ func respondEmpty(c *gin.Context, err error) error {
 		c.Status(http.StatusNoContent)
 	}
 	return err
+}
+
+// download streams a file. A client that stops reading for a minute is cut off.
+func download(c *gin.Context, mediaType, name string, write func(io.Writer) error) error {
+	c.Header("Content-Type", mediaType)
+	c.Header("Content-Disposition", `attachment; filename="`+name+`"`)
+	out := bufio.NewWriterSize(patientWriter{c.Writer}, 64<<10)
+	if err := write(out); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
+	return w.ResponseWriter.Write(p)
 }
 
 // public is what a client may be told of err.

@@ -14,7 +14,7 @@ func (a *App) wireSearch() error {
 		return err
 	}
 	a.Search = search.New(search.Parts{
-		DB: a.DB, Catalog: a.Catalog, Compile: a.Compile, Backends: a.Backends, CacheDir: a.Server.CacheDir,
+		DB: a.DB, Catalog: a.Catalog, Compile: a.Compile, Feedback: a.Feedback, Backends: a.Backends, CacheDir: a.Server.CacheDir,
 	}, settings)
 	ctx, stop := context.WithCancel(context.Background())
 	var watching sync.WaitGroup

@@ -52,6 +52,17 @@ func (s *Service) RevisionByID(ctx context.Context, id int64) (revision Revision
 	return revision, models.OrMissing(err, ErrModelNotFound)
 }
 
+// Builds gives those of the revisions' builds that are known, by id, less the probe's many numbers.
+func Builds(db *gorm.DB, ids []int64) (map[int64]jsontext.Value, error) {
+	var rows []Revision
+	err := db.Raw("SELECT id, build - 'probe' AS build FROM model_revisions WHERE id = ANY($1) AND build IS NOT NULL", ids).Scan(&rows).Error
+	builds := make(map[int64]jsontext.Value, len(rows))
+	for _, row := range rows {
+		builds[row.ID] = row.Build
+	}
+	return builds, err
+}
+
 // Models lists the current revision of each of a project's models.
 func (s *Service) Models(ctx context.Context, project Project) (all []Revision, err error) {
 	err = revisions(s.db.WithContext(ctx)).Where("m.project_id = ? AND r.revision = m.revision", project.ID).Order("m.id").Scan(&all).Error

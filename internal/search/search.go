@@ -16,6 +16,7 @@ import (
 	"rankloop/internal/catalog"
 	"rankloop/internal/compile"
 	"rankloop/internal/fault"
+	"rankloop/internal/feedback"
 	"rankloop/internal/inference"
 	"rankloop/internal/inference/backends"
 	"rankloop/internal/pipeline"
@@ -35,6 +36,7 @@ type Parts struct {
 	DB       *gorm.DB
 	Catalog  *catalog.Service
 	Compile  *compile.Service
+	Feedback *feedback.Service
 	Backends *backends.Set
 	CacheDir string
 }
@@ -43,6 +45,7 @@ type Parts struct {
 type Service struct {
 	catalog   *catalog.Service
 	compile   *compile.Service
+	feedback  *feedback.Service
 	backends  *backends.Set
 	cache     *cache
 	admission admission
@@ -55,7 +58,7 @@ type Service struct {
 // New makes the service. Run Watch beside it.
 func New(parts Parts, settings Settings) *Service {
 	return &Service{
-		catalog: parts.Catalog, compile: parts.Compile, backends: parts.Backends,
+		catalog: parts.Catalog, compile: parts.Compile, feedback: parts.Feedback, backends: parts.Backends,
 		cache:      &cache{db: parts.DB, dir: filepath.Join(parts.CacheDir, "indexes"), files: map[string]*file{}},
 		admission:  admission{most: settings.InFlight, byWorkspace: map[int64]int{}},
 		logFailure: rate.Sometimes{Interval: time.Second},
@@ -92,6 +95,9 @@ func (s *Service) Search(ctx context.Context, caller access.Caller, collection s
 		}
 		answer := newAnswer(pointer, found, time.Since(started))
 		count(answer)
+		if request.Report != nil {
+			answer.Report = s.report(ctx, caller, collection, request, answer)
+		}
 		return answer, nil
 	}
 	return nil, errDisk
