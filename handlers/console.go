@@ -1,5 +1,14 @@
 package handlers
 
-import "github.com/gin-gonic/gin"
+import (
+	"github.com/gin-gonic/gin"
 
-func (s *server) mountConsole(*gin.Engine) error { return nil }
+	"rankloop/handlers/console"
+)
+
+func (s *server) mountConsole(engine *gin.Engine) error {
+	return console.Mount(engine, console.Parts{
+		App: s.App, Authenticate: s.authenticate, Refusal: recordRefusal, QueuesPath: queuesPath,
+		ServesFeedback: s.settings.Serve != "search", ServesSearch: s.settings.ServesSearch(),
+	})
+}

@@ -92,16 +92,22 @@ func public(ctx context.Context, err error) *fault.Error {
 	return fault.ErrInternal
 }
 
-// refuse renders an error, if there is one, in the envelope of the route's family.
-func refuse(c *gin.Context, err error) {
-	if err == nil {
-		return
-	}
+// recordRefusal leaves err for the log, and returns what a client may be told of it.
+func recordRefusal(c *gin.Context, err error) *fault.Error {
 	refusal := public(c.Request.Context(), err)
 	c.Set(refusalKey, refusal.Code)
 	if refusal.Status >= http.StatusInternalServerError {
 		c.Set(causeKey, err)
 	}
+	return refusal
+}
+
+// refuse renders an error, if there is one, in the envelope of the route's family.
+func refuse(c *gin.Context, err error) {
+	if err == nil {
+		return
+	}
+	refusal := recordRefusal(c, err)
 	if c.Writer.Written() {
 		// Cutting the connection is the only way left to say that a stream is incomplete.
 		panic(http.ErrAbortHandler)

@@ -1,0 +1,116 @@
+// Sends forms to the JSON API, as their attributes describe.
+//
+// On a form or its button:
+//   data-api="METHOD /path"  {name} in the path takes that field out of the body
+//   data-body                JSON that the fields are added to
+//   data-send                "files" as multipart, "file" as the body itself, "changes" for just the edited fields
+//   data-confirm             a question to ask first
+//   data-next                a second "METHOD /path", without a body
+// and afterwards, with {name} taken from the answer:
+//   data-say                 a message
+//   data-go                  a page to open; or data-show, the id of a dialog to fill; or data-refresh,
+//                            the id of an element to fetch anew; or data-stay. Otherwise the page reloads.
+// On a field, data-as names one of the readers below. A dot in a name nests it, and [] makes a list.
+import { call, Refusal } from "./api.js";
+import { refresh, say, sayNext } from "./page.js";
+
+const items = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
+
+/** A reader's undefined leaves the field out. */
+const readers = {
+  text: (text) => text,
+  optional: (text) => text || undefined,
+  nullable: (text) => (text.trim() ? text : null),
+  json: (text) => (text ? JSON.parse(text) : undefined),
+  number: (text) => (text ? Number(text) : undefined),
+  mebibytes: (text) => Math.round(Number(text) * 2 ** 20),
+  day: (text) => (text ? `${text}T00:00:00Z` : undefined),
+  commas: (text) => items(text, ","),
+  lines: (text) => (text.trim() ? items(text, "\n") : undefined),
+};
+
+function bodyOf(form, settings) {
+  if (settings.send === "files") {
+    const data = new FormData();
+    for (const input of form.querySelectorAll("[type=file]")) {
+      for (const file of input.files) {
+        const path = file.webkitRelativePath.split("/").slice(1);
+        // A folder's hidden files, such as .git, are no documents.
+        if (!path.some((part) => part.startsWith("."))) data.append(input.name, file, path.join("/") || file.name);
+      }
+    }
+    if (data.keys().next().done) throw new Refusal({ message: "Choose some files first." });
+    return data;
+  }
+  if (settings.send === "file") {
+    const [file] = form.querySelector("[type=file]").files;
+    return new Blob([file], { type: /\.(jsonl?|ndjson)$/i.test(file.name) ? "application/x-ndjson" : "text/csv" });
+  }
+  const body = JSON.parse(settings.body ?? "{}");
+  for (const field of form.elements) {
+    if (!field.name || field.disabled || (settings.send === "changes" && field.value === field.defaultValue?.replace(/\r\n?/g, "\n"))) continue;
+    const path = field.name.replace("[]", "").split(".");
+    const name = path.pop();
+    const holder = path.reduce((outer, inner) => (outer[inner] ??= {}), body);
+    const list = field.name.endsWith("[]") ? (holder[name] ??= []) : null;
+    if (["checkbox", "radio"].includes(field.type) && !field.checked) continue;
+    const value = readers[field.dataset.as ?? "text"](field.value);
+    if (list) list.push(value);
+    else if (value !== undefined) holder[name] = value;
+  }
+  return body;
+}
+
+const fill = (pattern, answer) => pattern.replace(/\{([\w.]+)\}/g, (_, path) => path.split(".").reduce((value, name) => value?.[name], answer));
+
+async function send(form, settings) {
+  const body = bodyOf(form, settings);
+  const [method, pattern] = settings.api.split(" ");
+  const path = pattern.replace(/\{(\w+)\}/g, (_, name) => {
+    const value = body[name];
+    delete body[name];
+    // A field may hold a whole path, as the choice of a dataset does.
+    return pattern.startsWith(`{${name}}`) ? value : encodeURIComponent(value);
+  });
+  const answer = await call(method, path, method === "DELETE" ? undefined : body);
+  // A search succeeds even if its report is refused.
+  if (answer?.report?.code) throw new Refusal({ message: `The search was not reported: ${answer.report.code.toLowerCase().replaceAll("_", " ")}.` });
+  return settings.next ? { ...answer, ...(await call(...settings.next.split(" "))) } : answer;
+}
+
+async function conclude(settings, answer) {
+  const message = fill(settings.say ?? "", answer);
+  if (settings.show) {
+    const dialog = document.getElementById(settings.show);
+    for (const slot of dialog.querySelectorAll("[data-fill]")) slot.textContent = fill(slot.dataset.fill, answer);
+    dialog.addEventListener("close", () => location.reload(), { once: true });
+    dialog.showModal();
+  } else if (settings.refresh || "stay" in settings) {
+    if (settings.refresh) await refresh(settings.refresh);
+    say(message);
+  } else {
+    sayNext(message);
+    if (settings.go) location.assign(fill(settings.go, answer));
+    else location.reload();
+  }
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  const settings = { ...form.dataset, ...event.submitter?.dataset };
+  if (!settings.api) return;
+  event.preventDefault();
+  if (form.ariaBusy || (settings.confirm && !confirm(settings.confirm))) return;
+  form.querySelector("[role=alert]")?.remove();
+  form.ariaBusy = "true";
+  try {
+    await conclude(settings, await send(form, settings));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message });
+    (event.submitter?.closest(".dock") ?? form).append(notice);
+    notice.scrollIntoView({ block: "nearest" });
+  } finally {
+    form.ariaBusy = null;
+  }
+});
