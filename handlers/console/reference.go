@@ -133,7 +133,8 @@ func newField(within, name string, of *openapi3.Schema, required bool) field {
 	if schema.Items != nil {
 		values = schema.Items.Value.Enum
 	}
-	rule(values != nil, "one of", values)
+	choices, _ := jsonText(values)
+	rule(values != nil, "one of", strings.NewReplacer(",", ", ", "[", "", "]", "").Replace(choices))
 	rule(schema.Min != nil, "at least", schema.Min)
 	rule(schema.Max != nil, "at most", schema.Max)
 	rule(schema.MaxLength != nil, "length at most", schema.MaxLength)

@@ -107,7 +107,6 @@ document.addEventListener("keydown", (event) => {
 
 say(sessionStorage.getItem("message") ?? "");
 sessionStorage.removeItem("message");
-for (const tab of document.querySelectorAll(".tabs [aria-current]")) tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 3;
 addEventListener("resize", () => offerUnfolding(document));
 offerUnfolding(document);
 follow();
