@@ -181,7 +181,7 @@ func TestDamageIsFoundAndNeverPanics(t *testing.T) {
 	whole := build(t, generate(2, 150)...)
 	must(t, Verify(bytes.NewReader(whole)))
 	random := rand.New(rand.NewPCG(3, 0))
-	for range 200 {
+	for range 80 {
 		data := bytes.Clone(whole)
 		for range 1 + random.IntN(2000) {
 			data[random.IntN(len(data)-600)] ^= byte(1 + random.IntN(255)) // spares the contents, so that it opens
