@@ -58,10 +58,11 @@ func (s *Service) DeleteWorld(ctx context.Context, caller access.Caller, slug st
 		if world.Status == models.WorldActivating {
 			return corpus.ErrWorldInUse
 		}
-		if err := corpus.DeleteWorld(tx, c, version); err != nil {
+		// The runs stop first, or a trial's batch could store the text of a content that has just gone.
+		if _, err := releaseWhere(tx, c, "version = ?", version); err != nil {
 			return err
 		}
-		if _, err := releaseWhere(tx, c, "version = ?", version); err != nil {
+		if err := corpus.DeleteWorld(tx, c, version); err != nil {
 			return err
 		}
 		return tx.Delete(&models.Run{}, "collection_id = ? AND version = ?", c.ID, version).Error
