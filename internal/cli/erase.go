@@ -80,6 +80,8 @@ type eventErasure struct {
 type erasedEvents struct {
 	Events int `json:"erased_events"`
 	Pairs  int `json:"erased_pairs"`
+	// KeptPairs came from those events or hold the text.
+	KeptPairs int `json:"kept_pairs"`
 }
 
 func (e erasedEvents) String() string {
@@ -120,6 +122,9 @@ func (c *eraseEventsCommand) Run(ctx context.Context, s *session) (err error) {
 	erased, err := runJob[erasedEvents](ctx, s, "Erasing", dataset.Path+"/erasures", request)
 	if err != nil {
 		return err
+	}
+	if erased.v.KeptPairs > 0 {
+		s.note("Kept %s that may hold the same text, since --include-pairs was not given.", count(erased.v.KeptPairs, "Training pair"))
 	}
 	return s.show(erased, "Erased %s.", erased.v)
 }

@@ -13,10 +13,8 @@ import (
 type job struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
-	Error  struct {
-		Class   string `json:"class"`
-		Message string `json:"message"`
-	} `json:"error"`
+	// Error is a sentence, or an object with one under "message".
+	Error    any      `json:"error"`
 	Progress progress `json:"progress"`
 }
 
@@ -41,7 +39,11 @@ func awaitJob[T any](ctx context.Context, s *session, label, path string, starte
 		return result, err
 	}
 	if ended.v.Status == "failed" {
-		return result, fmt.Errorf("%s failed: %s (%s)", strings.ToLower(label), ended.v.Error.Message, ended.v.Error.Class)
+		reason := ended.v.Error
+		if fields, ok := reason.(map[string]any); ok {
+			reason = fields["message"]
+		}
+		return result, fmt.Errorf("%s failed: %v", strings.ToLower(label), reason)
 	}
 	err = json.Unmarshal(ended.raw, &result)
 	return result, err

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"rankloop/internal/testbed"
+	"rankloop/internal/testbed/stores"
+)
+
+var pasteable = regexp.MustCompile(`(?m)^  (echo .*|rankloop .*)$`)
+
+func TestUpFromFirstStartToRestore(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	up := s.up()
+	credentials := s.credentials()
+	if !strings.Contains(up.welcome, credentials.URL) || strings.Contains(up.welcome, credentials.Password) || strings.Contains(up.welcome, credentials.APIKey) {
+		t.Errorf("the welcome must give the address and no secret:\n%s", up.welcome)
+	}
+	testbed.Until(t, "the sample is loaded", func() bool {
+		_, err := os.Stat(filepath.Join(s.data, "first-start"))
+		return err != nil
+	})
+	examples := pasteable.FindAllString(up.welcome, -1)
+	if len(examples) != 2 {
+		t.Fatalf("no search and report in:\n%s", up.welcome)
+	}
+	s.run(examples[0], "install.md")
+	s.run(examples[1], "1 new")
+	s.run("! rankloop up --listen 127.0.0.1:0", "in use")
+	s.run("! rankloop up --data other --listen "+strings.TrimPrefix(credentials.URL, "http://"), "--listen")
+	s.run("rankloop backup running.dump")
+
+	const intact = "rankloop export --format events; rankloop search backup"
+	stores.Must(t, syscall.Kill(s.pid("api"), syscall.SIGKILL))
+	testbed.Until(t, "the API is back", func() bool { return s.command(intact).Run() == nil })
+
+	// Frozen, the children outlive their parent, as they do where the kernel would not stop them.
+	servers := []string{"api", "worker", "redis", "postgres"}
+	for _, name := range servers {
+		stores.Must(t, syscall.Kill(s.pid(name), syscall.SIGSTOP))
+	}
+	stores.Must(t, up.Process.Kill())
+	_ = up.Wait()
+	if up = s.up(); pasteable.MatchString(up.welcome) {
+		t.Errorf("a second start was taken for a first:\n%s", up.welcome)
+	}
+	s.run(intact, "reset my password", "install.md")
+
+	stores.Must(t, up.Process.Signal(os.Interrupt))
+	stores.Must(t, up.Wait())
+	for _, name := range servers {
+		if syscall.Kill(s.pid(name), 0) == nil {
+			t.Errorf("%s is still running", name)
+		}
+	}
+	s.run("! rankloop keys", "no Rankloop is running")
+	s.run("rankloop account reset-password operator")
+	if s.credentials().Password == credentials.Password {
+		t.Error("credentials.json still has the old password")
+	}
+	s.run("! rankloop restore running.dump", "already holds data")
+
+	s.run("rankloop restore running.dump --data restored && cp data/credentials.json restored")
+	s.data = filepath.Join(s.dir, "restored")
+	s.up()
+	s.run(intact, "reset my password", "install.md")
+}
+
+func TestAccountsOnTheUsersOwnServers(t *testing.T) {
+	t.Parallel()
+	own := "export DATABASE_URL='" + stores.DatabaseURL(t) + "' REDIS_URL='" + stores.RedisURL(t) + "' RANKLOOP_DATA=; "
+	s := newShell(t)
+	s.run(own+"rankloop account create admin --operator", `"api_key": "fnf_`)
+	s.run(own+"! rankloop account create admin", "has this slug already")
+	s.run(own+"rankloop account reset-password admin", `"password"`)
+}
