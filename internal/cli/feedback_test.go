@@ -97,6 +97,17 @@ func TestReportWaitsOutLimitsAndOutages(t *testing.T) {
 	u.wantEvents(70)
 }
 
+func TestTimesAsLogsSpellThem(t *testing.T) {
+	for _, text := range []string{"2026-09-17T14:02:11.5Z", "2026-09-17 16:02:11.5+02:00", "2026-09-17T16:02:11,5+0200", "2026-09-17 14:02:11.500+00", "2026-09-17 09:02:11.5 -0500"} {
+		if got := rfc3339(text); got != "2026-09-17T14:02:11.5Z" {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	if got := rfc3339("2026-09-17 14:02:11"); got != "2026-09-17 14:02:11" {
+		t.Errorf("a zone was guessed: %s", got)
+	}
+}
+
 func TestIDsAreDistinctAndLastAsALogGrows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOf(rapid.StringMatching(`\{"query": "[ab]", "results": \["[cd]"\]\}\r?\n`)).Draw(t, "lines")

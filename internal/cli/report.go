@@ -66,6 +66,9 @@ func (c *reportCommand) Run(ctx context.Context, s *session) error {
 	for _, refused := range b.Refused {
 		s.note("line %d: %s", refused.Line, oneLine(refused.Reason))
 	}
+	if err == nil && b.Created+b.Replayed+len(b.Refused) == 0 {
+		s.note("The log is empty.")
+	}
 	shown := s.show(b, "%d new, %d reported before, %d refused.", b.Created, b.Replayed, len(b.Refused))
 	if err == nil && len(b.Refused) > 0 {
 		err = fmt.Errorf("refused %s: mend and run this again, which stores nothing twice", count(len(b.Refused), "line"))

@@ -9,6 +9,8 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
@@ -77,6 +79,10 @@ func (l *searchLog) read(text []byte) loggedSearch {
 			fields["rank"] = i + 1
 		}
 	}
+	metadata, _ := event["metadata"].(map[string]any)
+	if when, ok := metadata["occurred_at"].(string); ok {
+		metadata["occurred_at"] = rfc3339(when)
+	}
 	if event["model"] == nil {
 		event["model"] = l.model
 	}
@@ -93,8 +99,18 @@ func (l *searchLog) read(text []byte) loggedSearch {
 	if len(encoded) > rankloop.MaxBatchBytes {
 		err = errors.New("the search is over 1 MiB; its texts may hold 128 KiB together")
 	}
-	metadata, _ := event["metadata"].(map[string]any)
 	return loggedSearch{event: encoded, model: fmt.Sprint(event["model"], " ", metadata["model_revision"]), fault: err}
+}
+
+// rfc3339 respells a time as loggers and databases write it. One with no zone is
+// ambiguous, and is left for the server to refuse.
+func rfc3339(text string) string {
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z0700"} {
+		if t, err := time.Parse("2006-01-02 15:04:05"+zone, strings.Replace(text, "T", " ", 1)); err == nil {
+			return t.UTC().Format(time.RFC3339Nano)
+		}
+	}
+	return text
 }
 
 // dropNulls omits what a log marks as absent, since the API refuses null.
