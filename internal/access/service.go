@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/crypto/bcrypt"
 	"gorm.io/gorm"
+
+	"rankloop/internal/coalesce"
 )
 
 // Settings are the operator's choices.
@@ -35,13 +37,16 @@ type Service struct {
 	settings Settings
 	// decoy is checked for an unknown account, so that both refusals take as long.
 	decoy func() ([]byte, error)
+	byKey func(ctx context.Context, key string) (Caller, error)
 }
 
 // New makes the service.
 func New(db *gorm.DB, settings Settings) *Service {
-	return &Service{db: db, settings: settings, decoy: sync.OnceValues(func() ([]byte, error) {
+	s := &Service{db: db, settings: settings, decoy: sync.OnceValues(func() ([]byte, error) {
 		return bcrypt.GenerateFromPassword([]byte(rand.Text()), settings.PasswordCost)
 	})}
+	s.byKey = coalesce.Lookup(s.readKey)
+	return s
 }
 
 // digest is what is stored of a key or a cookie. They are random and long, so a fast hash is enough.
@@ -60,7 +65,9 @@ const callerJoins = `
 const callerColumns = `a.id, a.slug, a.operator, w.id, w.slug, m.role, w.plan`
 
 // ByKey authenticates an API key. Nothing is cached, so a revocation holds on all replicas at once.
-func (s *Service) ByKey(ctx context.Context, key string) (Caller, error) {
+func (s *Service) ByKey(ctx context.Context, key string) (Caller, error) { return s.byKey(ctx, key) }
+
+func (s *Service) readKey(ctx context.Context, key string) (Caller, error) {
 	var scopes []byte
 	caller, err := s.caller(ctx, `SELECT `+callerColumns+`, c.scopes FROM api_keys c`+callerJoins, key, &scopes)
 	if err == nil {

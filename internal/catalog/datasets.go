@@ -103,11 +103,16 @@ func (s *Service) DatasetAsOperator(ctx context.Context, caller access.Caller, r
 	return dataset, caller.RequireOperator()
 }
 
-func (s *Service) findDataset(ctx context.Context, ref DatasetRef) (dataset Dataset, err error) {
+func (s *Service) readDataset(ctx context.Context, id int64) (dataset Dataset, err error) {
 	err = models.Touched(s.db.WithContext(ctx).Raw(`
 		SELECT d.*, p.workspace_id, w.slug AS owner, p.slug AS project, p.capabilities
 		FROM datasets d JOIN projects p ON p.id = d.project_id JOIN workspaces w ON w.id = p.workspace_id
-		WHERE d.id = ?`, ref.ID).Scan(&dataset), ErrDatasetNotFound)
+		WHERE d.id = ?`, id).Scan(&dataset), ErrDatasetNotFound)
+	return dataset, err
+}
+
+func (s *Service) findDataset(ctx context.Context, ref DatasetRef) (Dataset, error) {
+	dataset, err := s.datasetByID(ctx, ref.ID)
 	if err == nil && ref != (DatasetRef{ID: ref.ID}) && (ref.Owner != dataset.Owner || ref.Project != dataset.Project) {
 		err = ErrDatasetNotFound
 	}

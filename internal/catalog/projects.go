@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"rankloop/internal/access"
+	"rankloop/internal/coalesce"
 	"rankloop/internal/fault"
 	"rankloop/internal/inference/backends"
 	"rankloop/models"
@@ -31,12 +32,17 @@ var (
 
 // Service manages the catalog.
 type Service struct {
-	db       *gorm.DB
-	backends *backends.Set
+	db          *gorm.DB
+	backends    *backends.Set
+	datasetByID func(ctx context.Context, id int64) (Dataset, error)
 }
 
 // New makes the service.
-func New(db *gorm.DB, set *backends.Set) *Service { return &Service{db: db, backends: set} }
+func New(db *gorm.DB, set *backends.Set) *Service {
+	s := &Service{db: db, backends: set}
+	s.datasetByID = coalesce.Lookup(s.readDataset)
+	return s
+}
 
 // Project is a project that its holder has been allowed to see.
 type Project struct {

@@ -40,6 +40,10 @@ func conforms(request *http.Request, reply *Reply) error {
 	if strings.HasPrefix(request.URL.Path, "/v1/") {
 		request.URL.Path = "/api" + request.URL.Path
 	}
+	if request.Method != http.MethodPost {
+		// "batch" is a legal event id, which this router would take for the route of that name.
+		request.URL.Path = strings.Replace(request.URL.Path, "/retrieval-events/batch", "/retrieval-events/id-batch", 1)
+	}
 	route, params, err := routes.FindRoute(request)
 	if err != nil {
 		if reply.Status == http.StatusNotFound || reply.Status == http.StatusMethodNotAllowed || !strings.HasPrefix(request.URL.Path, "/api/") {
