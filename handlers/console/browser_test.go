@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"rankloop/internal/testbed"
 	"rankloop/internal/testbed/stores"
@@ -145,9 +147,19 @@ func (b *tab) fill(selector, text string) *tab {
 }
 
 // press types without waiting for the page. \r is Enter.
-func (b *tab) press(keys string, options ...chromedp.KeyOption) *tab {
+func (b *tab) press(keys string) *tab {
 	b.t.Helper()
-	return b.do(chromedp.KeyEvent(keys, options...))
+	for _, key := range keys {
+		// chromedp sends a key's text as an event apart, which a page could not prevent as it can a keyboard's.
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
+			stores.Must(b.t, err)
+		}
+	}
+	return b
 }
 
 func (b *tab) choose(selector, name, content string) *tab {

@@ -96,7 +96,7 @@ func (s *console) serve(c *gin.Context, p page) {
 	v := &visit{
 		Context: c, ctx: c.Request.Context(), query: wire.ReadQuery(c.Request.URL.RawQuery), template: p.template,
 		data: gin.H{
-			"Assets": "/assets/" + s.build, "Section": p.section, "URL": address{c.Request.URL}, "Caller": nil,
+			"Assets": "/assets/" + s.build, "Section": p.section, "Template": p.template, "URL": address{c.Request.URL}, "Caller": nil,
 			"ServesFeedback": s.ServesFeedback, "ServesSearch": s.ServesSearch,
 		},
 	}
@@ -164,6 +164,14 @@ func (v *visit) remember(kind, id string) {
 func (v *visit) recall(kind string) string {
 	id, _ := v.Cookie("rankloop_" + kind)
 	return id
+}
+
+// origin is the server's address as the visitor reached it, to show in a command.
+func (v *visit) origin() string {
+	if v.Request.TLS != nil || v.GetHeader("X-Forwarded-Proto") == "https" {
+		return "https://" + v.Request.Host
+	}
+	return "http://" + v.Request.Host
 }
 
 // number is one in the path, or 0, which no row has.

@@ -14,13 +14,16 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"rankloop/internal/pairs"
+	"rankloop/models"
 )
 
 var english = message.NewPrinter(language.English)
 
 var functions = template.FuncMap{
 	"count": count, "plural": plural, "size": size, "ago": ago, "clip": clip, "webLink": webLink, "marked": marked,
-	"json": jsonText, "deref": deref, "pass": pass, "join": strings.Join, "has": slices.Contains[[]string], "hasRank": slices.Contains[[]int],
+	"working": working, "queryKey": pairs.QueryKey, "hasID": slices.Contains[[]int64], "json": jsonText, "deref": deref, "pass": pass, "join": strings.Join, "has": slices.Contains[[]string], "hasRank": slices.Contains[[]int],
 	"list":      func(items ...string) []string { return items },
 	"mebibytes": func(bytes int64) string { return strconv.FormatFloat(float64(bytes)/(1<<20), 'f', -1, 64) },
 	"words":     strings.NewReplacer("_", " ").Replace,
@@ -42,6 +45,9 @@ func pass(named ...any) map[any]any {
 	}
 	return values
 }
+
+// working reports whether a job has yet to end.
+func working(status string) bool { return status == models.JobQueued || status == models.JobRunning }
 
 func count(n any) string { return english.Sprintf("%d", deref(n)) }
 

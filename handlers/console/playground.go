@@ -38,7 +38,7 @@ func (s *console) playground(v *visit, c compile.Collection) error {
 	request := searchRequest(v)
 	v.data["Request"], v.data["Answer"], v.data["Refusal"] = request, nil, nil
 	v.data["Adjusted"] = address{v.Request.URL}.With("query", "") != "?"
-	if _, err := s.offerDatasets(v); err != nil {
+	if _, err := s.offerDatasets(v, v.recall("dataset")); err != nil {
 		return err
 	}
 	err := v.query.Err()

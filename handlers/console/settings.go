@@ -1,6 +1,9 @@
 package console
 
 import (
+	"errors"
+	"math"
+
 	"rankloop/internal/access"
 	"rankloop/internal/catalog"
 )
@@ -68,6 +71,21 @@ func (s *console) projects(v *visit) (err error) {
 
 func (s *console) operators(v *visit) (err error) {
 	v.data["QueuesPath"] = s.QueuesPath
-	v.data["Accounts"], err = s.Access.Accounts(v.ctx, v.caller)
+	if v.data["Accounts"], err = s.Access.Accounts(v.ctx, v.caller); err != nil {
+		return err
+	}
+	v.data["Dataset"] = nil
+	id := v.query.Int("dataset", 0, 1, math.MaxInt)
+	if err := v.query.Err(); err != nil || id == 0 {
+		return err
+	}
+	dataset, err := s.Catalog.DatasetAsOperator(v.ctx, v.caller, catalog.DatasetRef{ID: int64(id)})
+	if errors.Is(err, catalog.ErrDatasetNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	v.data["Dataset"], v.data["API"] = dataset, datasetAPI(dataset.Owner, dataset.Project, dataset.ID)
+	v.data["Settings"], err = s.Feedback.Settings(v.ctx, dataset)
 	return err
 }

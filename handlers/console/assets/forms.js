@@ -6,13 +6,14 @@
 //   data-send                "files" as multipart, "file" as the body itself, "changes" for just the edited fields
 //   data-confirm             a question to ask first
 //   data-next                a second "METHOD /path", without a body
+//   data-await               wait for the job that the call starts
 // and afterwards, with {name} taken from the answer:
 //   data-say                 a message
 //   data-go                  a page to open; or data-show, the id of a dialog to fill; or data-refresh,
 //                            the id of an element to fetch anew; or data-stay. Otherwise the page reloads.
 // On a field, data-as names one of the readers below. A dot in a name nests it, and [] makes a list.
 import { call, Refusal } from "./api.js";
-import { refresh, say, sayNext } from "./page.js";
+import { pause, refresh, say, sayNext } from "./page.js";
 
 const items = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
 
@@ -72,7 +73,12 @@ async function send(form, settings) {
     // A field may hold a whole path, as the choice of a dataset does.
     return pattern.startsWith(`{${name}}`) ? value : encodeURIComponent(value);
   });
-  const answer = await call(method, path, method === "DELETE" ? undefined : body);
+  let answer = await call(method, path, method === "DELETE" ? undefined : body);
+  while ("await" in settings && answer.status !== "completed") {
+    if (answer.status === "failed") throw new Refusal({ message: answer.error });
+    await pause(200);
+    answer = await call("GET", `${path}/${answer.id}`);
+  }
   // A search succeeds even if its report is refused.
   if (answer?.report?.code) throw new Refusal({ message: `The search was not reported: ${answer.report.code.toLowerCase().replaceAll("_", " ")}.` });
   return settings.next ? { ...answer, ...(await call(...settings.next.split(" "))) } : answer;
@@ -83,7 +89,7 @@ async function conclude(settings, answer) {
   if (settings.show) {
     const dialog = document.getElementById(settings.show);
     for (const slot of dialog.querySelectorAll("[data-fill]")) slot.textContent = fill(slot.dataset.fill, answer);
-    dialog.addEventListener("close", () => location.reload(), { once: true });
+    if ("reload" in dialog.dataset) dialog.addEventListener("close", () => location.reload(), { once: true });
     dialog.showModal();
   } else if (settings.refresh || "stay" in settings) {
     if (settings.refresh) await refresh(settings.refresh);
@@ -108,7 +114,7 @@ document.addEventListener("submit", async (event) => {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message });
-    (event.submitter?.closest(".dock") ?? form).append(notice);
+    (event.submitter?.closest(".dock, dialog") ?? form).append(notice);
     notice.scrollIntoView({ block: "nearest" });
   } finally {
     form.ariaBusy = null;

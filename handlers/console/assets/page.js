@@ -4,6 +4,8 @@ import { load } from "./api.js";
 const toast = document.querySelector(".toast");
 let fading;
 
+export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+
 /** Shows a message for a few seconds. */
 export function say(message) {
   toast.textContent = message;
@@ -18,9 +20,12 @@ export function sayNext(message) {
 
 /** Offers to unfold each text that is cut short. */
 export function offerUnfolding(root) {
-  const cut = [...root.querySelectorAll(".folded:not(:has(+ .unfold))")].filter((text) => text.scrollHeight > text.clientHeight + 1);
-  for (const text of cut) {
-    text.after(Object.assign(document.createElement("button"), { type: "button", className: "plain unfold", textContent: "Show all", ariaExpanded: "false" }));
+  const measured = [...root.querySelectorAll(".folded")].map((text) => [text, text.scrollHeight > text.clientHeight + 1]);
+  for (const [text, cut] of measured) {
+    if (!text.nextElementSibling?.matches(".unfold")) {
+      text.after(Object.assign(document.createElement("button"), { type: "button", className: "plain unfold", textContent: "Show all", ariaExpanded: "false" }));
+    }
+    text.nextElementSibling.hidden = !cut;
   }
 }
 
@@ -44,7 +49,7 @@ export async function refresh(id) {
 /** Follows a running job for as long as the server marks its element data-live. */
 async function follow() {
   for (let live; (live = document.querySelector("[data-live]")); ) {
-    await new Promise((resume) => setTimeout(resume, 700));
+    await pause(700);
     // A failed look is made up for by the next.
     if (!document.hidden) await refresh(live.id).catch(() => {});
   }
@@ -53,7 +58,7 @@ async function follow() {
 function edit(editor, open) {
   editor.hidden = !open;
   editor.querySelector("[role=alert]")?.remove();
-  (open ? editor.querySelector("textarea") : editor.parentElement.querySelector("[data-edit]")).focus();
+  (open ? editor.querySelector("textarea, input") : document.querySelector(`[data-edit="${editor.id}"]`)).focus();
 }
 
 async function copy(source) {
@@ -85,6 +90,7 @@ document.addEventListener("reset", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
+  if (target.matches("[data-all]")) for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
 });
 
 document.addEventListener("keydown", (event) => {
@@ -96,7 +102,7 @@ document.addEventListener("keydown", (event) => {
     target.closest(".menu")?.removeAttribute("open");
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     target.closest(".editor")?.requestSubmit();
-  } else if (!target.matches("input, textarea, select") && !event.ctrlKey && !event.metaKey && !event.altKey && !document.querySelector("dialog[open]")) {
+  } else if (!target.matches("input:not([type=checkbox], [type=radio]), textarea, select") && !event.ctrlKey && !event.metaKey && !event.altKey && !document.querySelector("dialog[open]")) {
     const shortcut = document.querySelector(`[data-shortcut="${CSS.escape(key)}"]`);
     if (!shortcut) return;
     event.preventDefault();
