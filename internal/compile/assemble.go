@@ -99,13 +99,8 @@ func (s *Service) documents(ctx context.Context, run models.Run, profile Profile
 		err       error
 	}
 	return func(yield func(index.Document, error) bool) {
-		ctx, stop := context.WithCancel(ctx)
-		pages := make(chan page, 1)
-		defer func() {
-			stop()
-			for range pages {
-			}
-		}()
+		pages, done := make(chan page, 1), make(chan struct{})
+		defer close(done)
 		go func() {
 			defer close(pages)
 			for rest := entries; len(rest) > 0; {
@@ -115,10 +110,12 @@ func (s *Service) documents(ctx context.Context, run models.Run, profile Profile
 					size += x.bytes + regionBytes*len(x.keys)
 				}
 				documents, err := s.readPage(ctx, run, profile, rest[:n], extracted)
-				if pages <- (page{documents, err}); err != nil {
+				select {
+				case pages <- page{documents, err}:
+					rest = rest[n:]
+				case <-done:
 					return
 				}
-				rest = rest[n:]
 			}
 		}()
 		for p := range pages {

@@ -35,7 +35,7 @@ func (s *Service) Delete(ctx context.Context, caller access.Caller, slug string)
 		if err != nil {
 			return err
 		}
-		if _, err := releaseWhere(tx, c, "status = 'compiling'"); err != nil {
+		if err := releaseWhere(tx, c, "status = 'compiling'"); err != nil {
 			return err
 		}
 		if err := tx.Delete(c).Error; err != nil {
@@ -59,7 +59,7 @@ func (s *Service) DeleteWorld(ctx context.Context, caller access.Caller, slug st
 			return corpus.ErrWorldInUse
 		}
 		// The runs stop first, or a trial's batch could store the text of a content that has just gone.
-		if _, err := releaseWhere(tx, c, "version = ?", version); err != nil {
+		if err := releaseWhere(tx, c, "version = ?", version); err != nil {
 			return err
 		}
 		if err := corpus.DeleteWorld(tx, c, version); err != nil {
@@ -69,12 +69,13 @@ func (s *Service) DeleteWorld(ctx context.Context, caller access.Caller, slug st
 	})
 }
 
-func releaseWhere(tx *gorm.DB, c *models.Collection, condition string, args ...any) (files int64, err error) {
+func releaseWhere(tx *gorm.DB, c *models.Collection, condition string, args ...any) error {
 	var ids []string
 	if err := tx.Model(&models.Run{}).Where("collection_id = ?", c.ID).Where(condition, args...).Pluck("id", &ids).Error; err != nil {
-		return 0, err
+		return err
 	}
-	return release(tx, ids...)
+	_, err := release(tx, ids...)
+	return err
 }
 
 // DropLooseVectors deletes a workspace's cached vectors but for those of its documents' regions, and returns
