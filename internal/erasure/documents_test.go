@@ -1,7 +1,6 @@
 package erasure_test
 
 import (
-	"encoding/hex"
 	"testing"
 	"time"
 
@@ -37,28 +36,13 @@ func awaitReceipt(t *testing.T, c *testbed.Collection, started *testbed.Reply) (
 	return receipt
 }
 
-// tablesHolding looks in text columns, and in binary ones by their hexadecimal spelling.
-func tablesHolding(t *testing.T, bed *testbed.Bed, text string) (holding []string) {
-	t.Helper()
-	var tables []string
-	stores.Must(t, bed.DB.Raw(`SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`).Scan(&tables).Error)
-	for _, table := range tables {
-		var holds bool
-		stores.Must(t, bed.DB.Raw(`SELECT EXISTS (SELECT FROM `+table+` t WHERE t::text ~ ?)`, text+"|"+hex.EncodeToString([]byte(text))).Scan(&holds).Error)
-		if holds {
-			holding = append(holding, table)
-		}
-	}
-	return holding
-}
-
 func TestAnErasedDocumentLeavesEveryStoreWhileSearchGoesOn(t *testing.T) {
 	t.Parallel()
 	bed, server := startWithEmbedder(t)
 	c := bed.Account().Publish(staff).Publish([]testbed.M{{"id": "people/zebra", "text": "Badge zebra7731 was returned."}})
 	source := c.Path + "/sources/" + corpus.Digest(corpus.Sum([]byte("Badge zebra7731 was returned.")))
 	c.Get(source).Want(200)
-	if holding := tablesHolding(t, bed, "zebra"); len(holding) < 5 {
+	if holding := bed.TablesHolding("zebra"); len(holding) < 5 {
 		t.Fatalf("the scan finds the text only in %v", holding)
 	}
 
@@ -72,7 +56,7 @@ func TestAnErasedDocumentLeavesEveryStoreWhileSearchGoesOn(t *testing.T) {
 	awaitReceipt(t, c, started).Lacks("zebra").Has(testbed.M{
 		"erased.documents": 1, "erased.contents": 2, "erased.sources": 2, "erased.worldEntries": 2, "erased.vectors": 2, "erased.indexes": 2,
 	})
-	if holding := tablesHolding(t, bed, "zebra"); holding != nil {
+	if holding := bed.TablesHolding("zebra"); len(holding) > 0 {
 		t.Errorf("the text is still in %v", holding)
 	}
 	wantDocuments(c, "badge", "handbook")
@@ -110,7 +94,7 @@ func TestARunningCompileCannotBringTextBack(t *testing.T) {
 	wantDocuments(c, "badge", "handbook")
 	var vectors int
 	stores.Must(t, bed.DB.Raw(`SELECT count(*) FROM vectors`).Scan(&vectors).Error)
-	if holding := tablesHolding(t, bed, "zebra"); holding != nil || vectors != 1 {
+	if holding := bed.TablesHolding("zebra"); len(holding) > 0 || vectors != 1 {
 		t.Errorf("the text is in %v, and there are %d vectors", holding, vectors)
 	}
 }
