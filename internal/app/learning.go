@@ -1,5 +1,15 @@
 package app
 
-type learningServices struct{}
+import "rankloop/internal/learn"
 
-func (a *App) wireLearning() error { return nil }
+type learningServices struct {
+	Learn *learn.Service
+}
+
+func (a *App) wireLearning() error {
+	a.Learn = learn.New(learn.Parts{
+		DB: a.DB, Jobs: a.Jobs, Catalog: a.Catalog, Pairs: a.Pairs, Feedback: a.Feedback, Corpus: a.Corpus, Compile: a.Compile, Search: a.Search,
+	})
+	a.DocumentErasure.OnErase(learn.EraseDocuments)
+	return nil
+}

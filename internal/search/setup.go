@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,7 +12,9 @@ import (
 	"rankloop/internal/compile"
 	"rankloop/internal/fault"
 	"rankloop/internal/index"
+	"rankloop/internal/labels"
 	"rankloop/internal/pipeline"
+	"rankloop/internal/tuning"
 )
 
 // errDisk is this replica's own trouble, so another may answer.
@@ -26,6 +29,7 @@ type SetUp struct {
 	cache    *cache
 	gate     gate
 	excluded []string
+	tuned    *tuned // nil without a tuning
 }
 
 // Open readies a pointer for the workspace. Evaluations use it too, with
@@ -52,12 +56,23 @@ func (s *Service) Open(ctx context.Context, workspaceID int64, pointer compile.P
 	for _, tombstone := range pointer.Tombstones {
 		setUp.excluded = append(setUp.excluded, tombstone.DocumentID)
 	}
-	if err := setUp.check(); err != nil {
+	if pointer.TuningID != nil {
+		setUp.tuned, err = s.tuningOf(ctx, f, pointer)
+	}
+	if err := cmp.Or(err, setUp.check()); err != nil {
 		setUp.Close()
 		return nil, err
 	}
 	return setUp, nil
 }
+
+// Use has the set-up search with a tuning of the caller's making, in place of the pointer's.
+func (u *SetUp) Use(overlay *tuning.Overlay, settings tuning.Settings) {
+	u.tuned = &tuned{overlay: overlay, settings: settings}
+}
+
+// Places finds the index's regions by their text.
+func (u *SetUp) Places() *labels.Places { return u.file.survey() }
 
 // Stale reports whether an error only means that the pointer or the cache moved under a search.
 func Stale(err error) bool { return errors.Is(err, blob.ErrGone) || errors.Is(err, errChanged) }
@@ -65,7 +80,14 @@ func Stale(err error) bool { return errors.Is(err, blob.ErrGone) || errors.Is(er
 // Search runs the pipeline behind the tombstones and the gate.
 func (u *SetUp) Search(ctx context.Context, request pipeline.Request) (pipeline.Result, error) {
 	request.Excluded = u.excluded
-	found, err := u.Pipeline.Search(ctx, request, u.gate.admits)
+	p := u.Pipeline
+	if u.tuned != nil && u.tuned.overlay != nil {
+		p = u.tuned.overlay.Tune(p, u.tuned.settings)
+	}
+	found, err := p.Search(ctx, request, u.gate.admits)
+	if u.tuned != nil && u.tuned.degradation != "" {
+		found.Degradations = append(found.Degradations, u.tuned.degradation)
+	}
 	if err == nil {
 		err = u.check()
 	}

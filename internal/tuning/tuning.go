@@ -13,7 +13,6 @@ type Settings struct {
 	// Move is the share of the way that a passage's vector goes toward its reviewed query's.
 	Move float64 `json:"move"`
 	// Lift is what a passage gains in the fusion from a query just like the search's, in first places.
-	Lift float64 `json:"lift"`
+	Lift    float64          `json:"lift"`
 	Weights pipeline.Weights `json:"weights"`
 }
-
