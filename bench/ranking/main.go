@@ -25,6 +25,7 @@ var (
 	most     = flag.Int("queries", 0, "score only this many queries of each collection, evenly spaced")
 	rows     = flag.String("rows", "", "print only the rows that match this regular expression")
 	exact    = flag.Bool("exact", false, "score with unquantised vectors; with RANKLOOP_PRECISION=fp32 this is the reference for int8")
+	learn    = flag.Bool("learn", false, "print what a tuning fitted on the train split gains on the test split")
 	cacheDir = flag.String("cache", "", "the folder for the models' outputs (default: in the user's cache folder)")
 )
 
@@ -56,6 +57,12 @@ func run(ctx context.Context, folders []string) error {
 	}
 	m, err := openModels(ctx, *cacheDir)
 	if err != nil {
+		return err
+	}
+	if *learn {
+		for _, folder := range folders {
+			err = errors.Join(err, printLearning(ctx, folder, m))
+		}
 		return err
 	}
 	collections, pipelines := make([]*collection, len(folders)), make([]pipeline.Pipeline, len(folders))

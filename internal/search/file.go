@@ -36,6 +36,8 @@ type file struct {
 	handle   *os.File
 	verified os.FileInfo
 	mapping  mmap.MMap
+
+	learned learned
 }
 
 // origin is what an index was compiled from, by its run's own row and not by any pointer.

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
-	"weak"
 
 	"rankloop/internal/blob"
 	"rankloop/internal/compile"
@@ -28,21 +26,8 @@ type learned struct {
 
 	loading sync.Mutex
 	latest  atomic.Pointer[tuned]
-}
-
-// learnedByFile holds each file's *learned, by a weak pointer.
-var learnedByFile sync.Map
-
-func (f *file) learned() *learned {
-	key := weak.Make(f)
-	kept, ok := learnedByFile.Load(key)
-	if !ok {
-		if kept, ok = learnedByFile.LoadOrStore(key, &learned{}); !ok {
-			runtime.AddCleanup(f, func(key weak.Pointer[file]) { learnedByFile.Delete(key) }, key)
-		}
-	}
-	l, _ := kept.(*learned)
-	return l
+	// readied is set once the file has been prepared ahead of a switch.
+	readied atomic.Bool
 }
 
 // tuned is a tuning compiled for one index. It is at least as new as the collection's tuning revision that it names.
@@ -63,14 +48,14 @@ func EmbedderKey(profile *compile.Profile) string {
 }
 
 func (f *file) survey() *labels.Places {
-	f.learned().surveyed.Do(func() { f.learned().places = labels.Survey(f.index) })
-	return f.learned().places
+	f.learned.surveyed.Do(func() { f.learned.places = labels.Survey(f.index) })
+	return f.learned.places
 }
 
 // tuningOf gives the pointer's tuning. After a pair was withdrawn searches wait for the next overlay, as the last one still has the pair.
 func (s *Service) tuningOf(ctx context.Context, f *file, pointer compile.Pointer) (*tuned, error) {
 	current := func() *tuned {
-		if t := f.learned().latest.Load(); t != nil && t.id == *pointer.TuningID && t.revision >= pointer.TuningRevision {
+		if t := f.learned.latest.Load(); t != nil && t.id == *pointer.TuningID && t.revision >= pointer.TuningRevision {
 			return t
 		}
 		return nil
@@ -78,8 +63,8 @@ func (s *Service) tuningOf(ctx context.Context, f *file, pointer compile.Pointer
 	if t := current(); t != nil {
 		return t, nil
 	}
-	f.learned().loading.Lock()
-	defer f.learned().loading.Unlock()
+	f.learned.loading.Lock()
+	defer f.learned.loading.Unlock()
 	if t := current(); t != nil || ctx.Err() != nil {
 		return t, ctx.Err()
 	}
@@ -92,7 +77,7 @@ func (s *Service) tuningOf(ctx context.Context, f *file, pointer compile.Pointer
 		s.logFailure.Do(func() { slog.ErrorContext(ctx, "a search went without its tuning", "error", err) })
 		return &tuned{degradation: tuningUnreadable}, nil
 	}
-	f.learned().latest.Store(t)
+	f.learned.latest.Store(t)
 	return t, nil
 }
 
@@ -113,4 +98,22 @@ func (s *Service) compileTuning(ctx context.Context, f *file, pointer compile.Po
 	}
 	t.overlay, err = tuning.NewOverlay(f.index, examples)
 	return t, err
+}
+
+// ready takes a held file that is fetched ahead of a switch. If its collection has a tuning, it
+// surveys the file meanwhile: the one part of an overlay whose cost grows with the index.
+func (s *Service) ready(ctx context.Context, f *file) {
+	if f.learned.readied.Swap(true) {
+		f.release()
+		return
+	}
+	go func() {
+		defer f.release()
+		<-f.loaded
+		var hasTuning bool
+		query := s.cache.db.WithContext(ctx).Raw(`SELECT tuning_id IS NOT NULL FROM collections WHERE id = ?`, f.origin.CollectionID)
+		if f.err == nil && query.Scan(&hasTuning).Error == nil && hasTuning {
+			f.survey()
+		}
+	}()
 }

@@ -39,7 +39,7 @@ func (s *Service) Tidy(ctx context.Context) (int, error) {
 		for _, one := range live {
 			names[fileName(one.File)] = true
 			if one.Ahead && s.serving.Load() {
-				s.cache.hold(one.File).release()
+				s.ready(ctx, s.cache.hold(one.File))
 			}
 		}
 		return names, err

@@ -21,8 +21,9 @@ const (
 	// maxValidated and maxReranked bound a fit's time, in queries. The reranker costs a hundred times the rest of a search.
 	maxValidated = 600
 	maxReranked  = 40
-	// caution is how many standard errors are taken off a gain before it is believed.
-	caution = 2
+	// So many standard errors are taken off a gain before it is believed. A weight needs more,
+	// as sixteen are tried and each acts on every query.
+	caution, weightCaution = 2, 3
 	// untouchedWeight makes a query count more if no review chose its documents: tomorrow's traffic has more of those.
 	untouchedWeight = 2
 )
@@ -42,6 +43,8 @@ var menu = []Settings{
 type trial struct {
 	Example
 	overlay *Overlay
+	// control is that overlay with each example's labels given to another.
+	control *Overlay
 	weight  float64
 }
 
@@ -57,6 +60,9 @@ func Fit(ctx context.Context, p pipeline.Pipeline, examples []Example) (Settings
 	chosen, lists, err := chooseStrengths(ctx, p, trials)
 	if err != nil {
 		return chosen, err
+	}
+	if sound, err := beatsChance(ctx, p, trials, chosen, lists); err != nil || !sound {
+		return Settings{Weights: p.Weights}, err
 	}
 	// Other weights only reorder what the sources have listed, so they are tried without searching again.
 	for _, source := range []func(*pipeline.Weights) *float64{
@@ -98,7 +104,7 @@ func fold(p pipeline.Pipeline, examples []Example) (trials []trial, err error) {
 		if err != nil {
 			return nil, err
 		}
-		touched := map[int]bool{}
+		control, touched := overlay.mislabelled(), map[int]bool{}
 		for _, other := range others {
 			for _, region := range other.Relevant() {
 				touched[p.Index.DocumentOf(region)] = true
@@ -108,7 +114,7 @@ func fold(p pipeline.Pipeline, examples []Example) (trials []trial, err error) {
 			if hashes[e.Topic]%folds != k {
 				continue
 			}
-			trials[i] = trial{e, overlay, untouchedWeight}
+			trials[i] = trial{e, overlay, control, untouchedWeight}
 			if slices.ContainsFunc(e.Relevant(), func(region int) bool { return touched[p.Index.DocumentOf(region)] }) {
 				trials[i].weight = 1
 			}
@@ -131,22 +137,37 @@ func chooseStrengths(ctx context.Context, p pipeline.Pipeline, trials []trial) (
 		if err != nil {
 			return chosen, nil, err
 		}
-		if mean, sure := gain(trials, before, scoreAll(trials, found, p.Weights)); mean > 0 && sure > surest {
-			chosen, surest, lists = settings, sure, found
+		if mean, spread := gain(trials, before, scoreAll(trials, found, p.Weights)); mean > 0 && mean-caution*spread > surest {
+			chosen, surest, lists = settings, mean-caution*spread, found
 		}
 	}
 	return chosen, lists, nil
 }
 
-// chooseWeight changes one weight only for a sure gain, as a weight acts on every query.
+// beatsChance reports whether the settings do surely better with the right labels than with wrong ones. Labels that
+// have nothing to do with their queries can still seem to gain, by raising the passages that are chosen most.
+func beatsChance(ctx context.Context, p pipeline.Pipeline, trials []trial, settings Settings, lists [][]pipeline.Candidate) (bool, error) {
+	if settings == (Settings{Weights: p.Weights}) {
+		return true, nil
+	}
+	controls := slices.Clone(trials)
+	for i := range controls {
+		controls[i].overlay = controls[i].control
+	}
+	byChance, err := searchAll(ctx, p, controls, settings, false)
+	mean, spread := gain(trials, scoreAll(trials, byChance, p.Weights), scoreAll(trials, lists, p.Weights))
+	return mean > caution*spread, err
+}
+
+// chooseWeight changes one weight, only for a sure gain.
 func chooseWeight(trials []trial, lists [][]pipeline.Candidate, current pipeline.Weights, weight func(*pipeline.Weights) *float64) pipeline.Weights {
 	chosen, surest := current, 0.0
 	before := scoreAll(trials, lists, current)
 	for _, factor := range []float64{0.25, 0.5, 2, 4} {
 		changed := current
 		*weight(&changed) *= factor
-		if _, sure := gain(trials, before, scoreAll(trials, lists, changed)); sure > surest {
-			chosen, surest = changed, sure
+		if mean, spread := gain(trials, before, scoreAll(trials, lists, changed)); mean-weightCaution*spread > surest {
+			chosen, surest = changed, mean-weightCaution*spread
 		}
 	}
 	return chosen
@@ -181,13 +202,13 @@ func scoreAll(trials []trial, lists [][]pipeline.Candidate, weights pipeline.Wei
 	return scores
 }
 
-// gain gives the mean of the weighted differences, and what is left of it after caution.
-func gain(trials []trial, before, after []float64) (mean, sure float64) {
+// gain gives the mean of the weighted differences, and its standard error.
+func gain(trials []trial, before, after []float64) (mean, spread float64) {
 	n := float64(len(trials))
 	var squares float64
 	for i, t := range trials {
 		difference := t.weight * (after[i] - before[i])
 		mean, squares = mean+difference/n, squares+difference*difference/n
 	}
-	return mean, mean - caution*math.Sqrt(max(squares-mean*mean, 0)/(n-1))
+	return mean, math.Sqrt(max(squares-mean*mean, 0) / (n - 1))
 }

@@ -24,7 +24,7 @@ type Overlay struct {
 	vectors  *vec.Store // a row an example; nil if one has no vector
 	// unrelated is the cosine of two queries that have nothing in common, which differs from model to model.
 	unrelated float64
-	scores    sync.Pool
+	scores    *sync.Pool
 }
 
 type term struct {
@@ -40,7 +40,8 @@ type posting struct {
 // NewOverlay compiles examples for the index that they were placed in. It keeps none of their text.
 func NewOverlay(ix *index.Index, examples []Example) (*Overlay, error) {
 	o := &Overlay{index: ix, postings: map[analysis.Term][]posting{}}
-	o.scores.New = func() any { return new(make([]float32, len(examples))) }
+	count := len(examples) // so that the pool does not keep the examples
+	o.scores = &sync.Pool{New: func() any { return new(make([]float32, count)) }}
 	for i, example := range examples {
 		terms, _ := unitTerms(ix.Query(example.Query))
 		o.labels, o.terms = append(o.labels, example.Labels), append(o.terms, terms)
@@ -89,6 +90,13 @@ func (o *Overlay) storeVectors(examples []Example) error {
 	o.unrelated = min(float64(cosines[len(cosines)/4]), 0.8)
 	o.vectors, err = vec.Open(data.Bytes())
 	return err
+}
+
+// mislabelled gives each example the labels of one far from it in the list.
+func (o *Overlay) mislabelled() *Overlay {
+	wrong, half := *o, len(o.labels)/2
+	wrong.labels = slices.Concat(o.labels[half:], o.labels[:half])
+	return &wrong
 }
 
 // Tune returns the pipeline with the settings applied. It serves one search.
