@@ -72,6 +72,9 @@ func (s *Service) Import(ctx context.Context, dataset catalog.Dataset, file io.R
 		}
 		return pending.flush(tx, locked, &imported)
 	})
+	if err == nil && imported == (Imported{}) {
+		err = ErrImport.Saying("The file holds no pairs.")
+	}
 	return imported, err
 }
 

@@ -81,6 +81,7 @@ func TestAnImportIsAllOrNothingAndNamesTheLine(t *testing.T) {
 	importing(d, "text/csv", good+"q, ,\n").Want(400, "invalid_import").Has(M{"detail.line": 2102}).Lacks("secret")
 	importing(d, "text/csv", good+"q0,other,zq7secret\n").Want(409, "retrieval_feedback_label_conflict").Has(M{"detail.line": 2102}).Lacks("secret")
 	importing(d, "application/x-ndjson", "{\"anchor\":\"a\",\"positive\":\"b\"}\n{zq7secret").Want(400, "invalid_import").Has(M{"detail.line": 2}).Lacks("secret")
+	importing(d, "text/csv", "").Want(400, "invalid_import")
 	importing(d, "application/pdf", good).Want(415)
 	importing(d.Limit("storage", M{"max_training_examples": 2099}), "text/csv", good).Want(409, "embedding_dataset_capacity_exceeded")
 	d.Pairs().Has(M{"total_count": 0})
