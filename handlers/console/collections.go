@@ -7,7 +7,6 @@ import (
 	"rankloop/internal/access"
 	"rankloop/internal/compile"
 	"rankloop/internal/corpus"
-	"rankloop/internal/fault"
 )
 
 const (
@@ -61,7 +60,7 @@ func (s *console) inCollection(load func(*visit, compile.Collection) error) load
 		v.remember("collection", c.ID)
 		v.data["Collection"], v.data["API"], v.data["Home"] = c, "/api/v1/collections/"+c.ID, "/collections/"+c.ID
 		// Barred says why the caller may not activate, tune or erase.
-		v.data["Barred"], _ = fault.As(v.caller.RequireOnCollections(access.CollectionsCompile))
+		v.data["Barred"] = v.caller.RequireOnCollections(access.CollectionsCompile)
 		return load(v, c)
 	}
 }

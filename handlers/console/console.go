@@ -73,6 +73,17 @@ func (s *console) pages() []page {
 			page{"/collections/:collection/settings", "collections", "collection-settings", s.inCollection(s.collectionSettings)},
 			page{"/playground", "playground", "no-collection", s.toCollection("/playground")},
 			page{"/collections/:collection/playground", "playground", "playground", s.inCollection(s.playground)},
+			page{"/learning", "learning", "no-collection", s.toCollection("/learning")},
+			page{"/collections/:collection/learning", "learning", "learning", s.inCollection(s.learning)},
+			page{"/collections/:collection/tunings/:id", "learning", "tuning", s.inCollection(s.tuning)},
+			page{"/collections/:collection/evaluations/:id", "learning", "evaluation", s.inCollection(s.evaluation)},
+		)
+	}
+	if s.ServesFeedback && s.ServesSearch {
+		all = append(all,
+			page{"/evaluations", "learning", "no-dataset", s.toDataset("/evaluations")},
+			page{"/datasets/:dataset/evaluations", "learning", "reorderings", s.inDataset(s.reorderings)},
+			page{"/datasets/:dataset/evaluations/:id", "learning", "reordering", s.inDataset(s.reordering)},
 		)
 	}
 	return all

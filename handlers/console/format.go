@@ -26,6 +26,9 @@ var functions = template.FuncMap{
 	"working": working, "queryKey": pairs.QueryKey, "hasID": slices.Contains[[]int64], "json": jsonText, "deref": deref, "pass": pass, "join": strings.Join, "has": slices.Contains[[]string], "hasRank": slices.Contains[[]int],
 	"list":      func(items ...string) []string { return items },
 	"mebibytes": func(bytes int64) string { return strconv.FormatFloat(float64(bytes)/(1<<20), 'f', -1, 64) },
+	"plot":      newPlot,
+	"gain":      func(before, after float64) float64 { return after - before },
+	"percent":   func(share float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%" },
 	"words":     strings.NewReplacer("_", " ").Replace,
 }
 

@@ -66,6 +66,6 @@ func TestErasureShowsAPreviewFirst(t *testing.T) {
 	b.click("#preview .danger").sees("#erasures", "completed").sees("#erasures", "2 searches")
 	user.Get(user.DatasetPath() + "/retrieval-events").Has(M{"data.*.query": []string{"harmless"}})
 
-	b.open(fmt.Sprint("/operators?dataset=", user.DatasetID)).fill(`[name="storage.max_retained_events"]`, "1\r").sees(".toast", "limits")
+	b.open("/operators").fill("[name=dataset_id]", fmt.Sprint(user.DatasetID, "\r")).fill(`[name="storage.max_retained_events"]`, "1\r").sees(".toast", "limits")
 	b.open("/").sees(".notice", "is full")
 }

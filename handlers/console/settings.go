@@ -75,7 +75,7 @@ func (s *console) operators(v *visit) (err error) {
 		return err
 	}
 	v.data["Dataset"] = nil
-	id := v.query.Int("dataset", 0, 1, math.MaxInt)
+	id := v.query.Int("dataset_id", 0, 1, math.MaxInt)
 	if err := v.query.Err(); err != nil || id == 0 {
 		return err
 	}

@@ -48,6 +48,13 @@ func TestAMemberSwitchesWorkspace(t *testing.T) {
 	b := signIn(t, member, "/settings").click("#account summary").click(`#account [data-body*="` + owner.Account + `"]`)
 	b.click("td.wide a").sees(".notice", "not activate").sees("#world-1", "candidate").lacks("#world-1 button")
 	b.open("/settings/projects").sees(".notice", "Only its owner").lacks("#project")
+
+	// A page of one workspace must not write to the other's collection of the same id.
+	b.open("/collections/" + docs.ID + "/documents")
+	member.Post("/api/v1/collections", M{"id": docs.ID}).Want(http.StatusCreated)
+	member.Patch("/api/v1/sessions/"+member.Get("/api/v1/sessions").String("data.0.id"), M{"workspace": member.Account}).Want(http.StatusNoContent)
+	b.choose("#upload [multiple]", "new.md", "text").click("#upload button").sees("[role=alert]", "another tab")
+	member.Get(docs.Path + "/documents").Has(M{"data": []M{}})
 }
 
 func TestAnOperatorChangesAPlan(t *testing.T) {

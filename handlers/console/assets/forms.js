@@ -3,7 +3,7 @@
 // On a form or its button:
 //   data-api="METHOD /path"  {name} in the path takes that field out of the body
 //   data-body                JSON that the fields are added to
-//   data-send                "files" as multipart, "file" as the body itself, "changes" for just the edited fields
+//   data-send                "form" or just its "files" as multipart, a "file" as the body itself, or only the "changes"
 //   data-confirm             a question to ask first
 //   data-next                a second "METHOD /path", without a body
 //   data-await               wait for the job that the call starts
@@ -31,6 +31,7 @@ const readers = {
 };
 
 function bodyOf(form, settings) {
+  if (settings.send === "form") return new FormData(form);
   if (settings.send === "files") {
     const data = new FormData();
     for (const input of form.querySelectorAll("[type=file]")) {
@@ -64,6 +65,14 @@ function bodyOf(form, settings) {
 
 const fill = (pattern, answer) => pattern.replace(/\{([\w.]+)\}/g, (_, path) => path.split(".").reduce((value, name) => value?.[name], answer));
 
+/** A session's workspace is shared by its tabs, and another workspace may have a collection of the same id. */
+async function requireSameWorkspace() {
+  const { workspace } = await call("GET", "/api/v1/account");
+  if (workspace !== document.body.dataset.workspace) {
+    throw new Refusal({ message: `Nothing was done, as another tab has switched to the workspace ${workspace}. Reload this page.` });
+  }
+}
+
 async function send(form, settings) {
   const body = bodyOf(form, settings);
   const [method, pattern] = settings.api.split(" ");
@@ -73,6 +82,7 @@ async function send(form, settings) {
     // A field may hold a whole path, as the choice of a dataset does.
     return pattern.startsWith(`{${name}}`) ? value : encodeURIComponent(value);
   });
+  if (/^\/api\/v1\/(collections|keys|projects$)/.test(path)) await requireSameWorkspace();
   let answer = await call(method, path, method === "DELETE" ? undefined : body);
   while ("await" in settings && answer.status !== "completed") {
     if (answer.status === "failed") throw new Refusal({ message: answer.error });
@@ -84,6 +94,7 @@ async function send(form, settings) {
   return settings.next ? { ...answer, ...(await call(...settings.next.split(" "))) } : answer;
 }
 
+/** @returns {Promise<boolean>} whether the page is being left */
 async function conclude(settings, answer) {
   const message = fill(settings.say ?? "", answer);
   if (settings.show) {
@@ -98,7 +109,9 @@ async function conclude(settings, answer) {
     sayNext(message);
     if (settings.go) location.assign(fill(settings.go, answer));
     else location.reload();
+    return true;
   }
+  return false;
 }
 
 document.addEventListener("submit", async (event) => {
@@ -109,14 +122,20 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy || (settings.confirm && !confirm(settings.confirm))) return;
   form.querySelector("[role=alert]")?.remove();
   form.ariaBusy = "true";
+  let leaving = false;
   try {
-    await conclude(settings, await send(form, settings));
+    leaving = await conclude(settings, await send(form, settings));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message });
     (event.submitter?.closest(".dock, dialog") ?? form).append(notice);
     notice.scrollIntoView({ block: "nearest" });
   } finally {
-    form.ariaBusy = null;
+    // It stays busy until the next page has come, so that it is not sent twice.
+    if (!leaving) form.ariaBusy = null;
   }
+});
+
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted && document.querySelector("form[aria-busy]")) location.reload();
 });

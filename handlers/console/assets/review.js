@@ -98,6 +98,7 @@ const reviewing = {
     }
     return decide("POST", "/promote", card.review(), ({ positive_count: pairs }) => {
       tell(`Promoted: ${pairs} Training ${pairs === 1 ? "pair" : "pairs"}.`);
+      current.shown = undefined;
       // Their known labels have just changed.
       for (const search of searches) if (search.link.dataset.query === current.link.dataset.query) search.forget();
     });
@@ -181,6 +182,7 @@ function meaning({ key, code, shiftKey }) {
 /** Does what a key asks where the focus is by now: one that has waited may find itself in a text. */
 function press(event) {
   const text = document.activeElement;
+  if (text.closest("dialog")) return;
   if (!text.matches("textarea")) {
     const [name, rank] = meaning(event);
     return name && act(name, rank);
