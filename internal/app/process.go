@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"rankloop/internal/config"
+	"rankloop/models"
 )
 
 // Main is a server's life: it opens the App from the process's environment and
@@ -28,9 +29,16 @@ func live(parts Parts, run func(ctx context.Context, a *App) error) error {
 	var level slog.LevelVar
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level})))
 	a, err := Open(ctx, config.FromProcess(), parts)
+	if err != nil && ctx.Err() != nil {
+		return nil //nolint:nilerr // it was told to stop while it started
+	}
 	if err != nil {
 		return err
 	}
 	level.Set(a.Server.LogLevel)
+	// The watch outlasts ctx, as a server that drains still holds locks and has callers.
+	watching, stopWatching := context.WithCancel(context.Background())
+	defer stopWatching()
+	go models.Watch(watching, a.DB)
 	return errors.Join(run(ctx, a), a.Close())
 }
