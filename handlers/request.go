@@ -1,7 +1,6 @@
 package handlers
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"mime"
@@ -76,7 +75,7 @@ type bodyReader struct {
 
 func (r *bodyReader) Read(p []byte) (int, error) {
 	if r.request.ContentLength > r.limit {
-		return 0, r.tooLarge()
+		return 0, tooLarge(r.limit)
 	}
 	earned := time.Duration(r.read/bodyRate) * time.Second
 	_ = r.control.SetReadDeadline(time.Now().Add(min(bodySilence, bodySilence+earned-time.Since(r.started))))
@@ -84,7 +83,7 @@ func (r *bodyReader) Read(p []byte) (int, error) {
 	r.read += int64(n)
 	switch {
 	case r.read > r.limit:
-		return 0, r.tooLarge()
+		return 0, tooLarge(r.limit)
 	case errors.Is(err, io.EOF):
 		// Left in place, the deadline would cancel a request that is still being answered.
 		_ = r.control.SetReadDeadline(time.Time{})
@@ -95,16 +94,8 @@ func (r *bodyReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (r *bodyReader) tooLarge() error {
-	return errTooLarge.Saying("The body is over its limit of "+strconv.FormatInt(r.limit, 10)+" bytes.").With("limit", r.limit)
-}
-
-// readBody reads at most limit bytes.
-func readBody(c *gin.Context, limit int64) ([]byte, error) {
-	// Room is made ahead only for a small body: a large one has to arrive first.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(c.Request.ContentLength, 0), 1<<20)+bytes.MinRead))
-	_, err := buffer.ReadFrom(body(c, limit))
-	return buffer.Bytes(), err
+func tooLarge(limit int64) error {
+	return errTooLarge.Saying("The body is over its limit of "+strconv.FormatInt(limit, 10)+" bytes.").With("limit", limit)
 }
 
 // decode reads a JSON body of at most limit bytes. No body at all stands for {}.
@@ -120,7 +111,7 @@ func decodeJSON(c *gin.Context, limit int64, into any) error {
 	if _, err := mediaType(c, jsonType); err != nil {
 		return err
 	}
-	raw, err := readBody(c, limit)
+	raw, err := readJSON(c, limit)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func New(a *app.App) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(settings.TrustedProxies); err != nil {
 		return nil, errors.New("RANKLOOP_TRUSTED_PROXIES must list addresses or CIDR ranges")
 	}
-	engine.Use(observe, cleanParams)
+	engine.Use(observe, cleanParams, limitBodies())
 	engine.NoRoute(func(c *gin.Context) { refuse(c, fault.ErrNotFound) })
 	engine.NoMethod(func(c *gin.Context) { refuse(c, errMethodNotAllowed) })
 
@@ -79,10 +79,10 @@ func New(a *app.App) (*gin.Engine, error) {
 		engine.Handle(r.method, r.path, func(c *gin.Context) { refuse(c, r.handle(c, access.Caller{})) })
 	}
 	for _, r := range s.routes() {
-		engine.Handle(r.method, r.path, s.authenticated(r.handle))
+		engine.Handle(r.method, r.path, s.authenticated(ownBody(r.handle)))
 		// The published contract spells the collections' routes both ways.
 		if strings.HasPrefix(r.path, collectionsPath) {
-			engine.Handle(r.method, strings.TrimPrefix(r.path, "/api"), s.authenticated(r.handle))
+			engine.Handle(r.method, strings.TrimPrefix(r.path, "/api"), s.authenticated(ownBody(r.handle)))
 		}
 	}
 	return engine, s.mountConsole(engine)

@@ -5,6 +5,7 @@ package jobs
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -72,6 +73,14 @@ type Settings struct {
 	BulkInFlight int `env:"RANKLOOP_BULK_IN_FLIGHT" envDefault:"8"`
 	// Lease is how long a job may go without a heartbeat, or wait in a queue, before it is sent again.
 	Lease time.Duration `env:"RANKLOOP_JOB_LEASE" envDefault:"15s"`
+}
+
+// Check refuses a lease too short to sweep by.
+func (s *Settings) Check() error {
+	if s.Lease < 100*time.Millisecond {
+		return errors.New("RANKLOOP_JOB_LEASE must be at least 100ms")
+	}
+	return nil
 }
 
 // New makes the service. Register handlers and passes before any worker starts.
