@@ -258,7 +258,7 @@ components:
         unjudged: {type: number, description: The share that nobody has judged.}
     QueryChanges:
       type: array
-      description: "At most ten queries with their nDCG, the largest change first."
+      description: "At most ten queries with their nDCG, the largest change first. Absent unless the caller may review their dataset."
       items:
         type: object
         required: [query, baseline, candidate]

@@ -114,8 +114,7 @@ func (s *Service) Evaluation(ctx context.Context, caller access.Caller, slug, id
 	if err != nil {
 		return Evaluation{}, err
 	}
-	evaluations := s.shelf(ctx, evaluateKind, active.CollectionID)
-	found, err := evaluations.get(id)
+	found, err := s.shelf(ctx, evaluateKind, active.CollectionID).get(id)
 	if err != nil {
 		return Evaluation{}, err
 	}
@@ -123,7 +122,21 @@ func (s *Service) Evaluation(ctx context.Context, caller access.Caller, slug, id
 	if err != nil {
 		return Evaluation{}, err
 	}
-	return view, evaluations.addChanges(found, &view.State)
+	return view, s.addChangesFor(ctx, caller, found, &view.State)
+}
+
+// addChangesFor shows a dataset's queries only to a caller who may read the dataset.
+func (s *Service) addChangesFor(ctx context.Context, caller access.Caller, e stored, state *State) error {
+	if e.DatasetID != nil {
+		_, err := s.dataset(ctx, caller, *e.DatasetID, access.FeedbackReview)
+		if _, refused := fault.As(err); refused {
+			return nil //nolint:nilerr // the rest of the evaluation is the caller's to read
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return e.addChanges(s.db.WithContext(ctx), state)
 }
 
 // Evaluations lists a collection's, newest first.

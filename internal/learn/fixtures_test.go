@@ -121,7 +121,7 @@ func tuned(t *testing.T) (*shop, *testbed.Reply) {
 func (s *shop) ask(article int) *testbed.Reply { return s.askOn(s.Client, article) }
 
 func (s *shop) askOn(client *testbed.Client, article int) *testbed.Reply {
-	return client.Post(s.Path+"/search", M{"query": "replace " + nickname(article) + " gadget"}).Want(200)
+	return client.Post(s.Path+"/search", M{"query": "my " + nickname(article) + " gadget"}).Want(200)
 }
 
 // known counts the articles that their nickname finds first.

@@ -57,6 +57,9 @@ func (s *Service) tune(ctx context.Context, w *work) (err error) {
 		return err
 	}
 	report.Settings = &fitted.Settings
+	if fitted.Settings == (tuning.Settings{Weights: pipeline.DefaultWeights()}) && report.Verdict == verdict.NoGain {
+		report.Explanation = "The reviews do not yet carry over to other queries by more than chance, so this tuning would change only their repeats. More reviews may."
+	}
 	return s.complete(ctx, w, h, report, func(tx *gorm.DB, intact map[int64]bool) error {
 		fitted.Pairs = slices.DeleteFunc(fitted.Pairs, func(p labels.Pair) bool { return !intact[p.ID] })
 		err := tx.Exec(`DELETE FROM tunings WHERE id IN (

@@ -57,8 +57,7 @@ func (s *Service) SendToInbox(ctx context.Context, caller access.Caller, slug, i
 	if err := dataset.RequireFeedback(); err != nil {
 		return sent, err
 	}
-	shelf := s.shelf(ctx, tuneKind, active.CollectionID)
-	found, err := shelf.get(id)
+	found, err := s.shelf(ctx, tuneKind, active.CollectionID).get(id)
 	if errors.Is(err, ErrTuningNotFound) {
 		found, err = s.shelf(ctx, evaluateKind, active.CollectionID).get(id)
 	}
@@ -71,7 +70,7 @@ func (s *Service) SendToInbox(ctx context.Context, caller access.Caller, slug, i
 	}
 	defer setUp.Close()
 	var queries []models.EvaluationQuery
-	if err := shelf.queries(found).Select("*").Where("unjudged > 0").Order("abs(candidate - baseline) DESC, number").Find(&queries).Error; err != nil {
+	if err := found.queries(s.db.WithContext(ctx)).Select("*").Where("unjudged > 0").Order("abs(candidate - baseline) DESC, number").Find(&queries).Error; err != nil {
 		return sent, err
 	}
 	return s.report(ctx, dataset, found.Evaluation, setUp.Index, queries, request.Limit.Value)
@@ -103,7 +102,7 @@ func (s *Service) report(ctx context.Context, dataset catalog.Dataset, e models.
 			results[i] = search.Result{DocumentID: document.ID, Title: document.Title, Text: ix.Region(region).Text, Evidence: search.Evidence{URL: &document.URI}}
 		}
 		model := search.Model{Slug: e.Candidate.Model, Revision: e.Candidate.ModelRevision}
-		receipt, err := s.parts.Feedback.Report(ctx, dataset, search.Event(fmt.Sprintf("candidate-%s-%d", e.ID, q.Number), "candidate "+e.ID, q.Query, model, results))
+		receipt, err := s.parts.Feedback.Report(ctx, dataset, search.Event(fmt.Sprintf("candidate-%s-%d", e.ID, q.Number), "candidate:"+e.ID, q.Query, model, results))
 		switch {
 		case err != nil:
 			return sent, err

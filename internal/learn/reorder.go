@@ -81,8 +81,7 @@ const maxModelBytes = 256
 
 // Reordering reads one.
 func (s *Service) Reordering(ctx context.Context, dataset catalog.Dataset, id string) (Reordering, error) {
-	reorderings := s.shelf(ctx, reorderKind, dataset.ID)
-	found, err := reorderings.get(id)
+	found, err := s.shelf(ctx, reorderKind, dataset.ID).get(id)
 	if err != nil {
 		return Reordering{}, err
 	}
@@ -90,7 +89,7 @@ func (s *Service) Reordering(ctx context.Context, dataset catalog.Dataset, id st
 	if err != nil {
 		return view, err
 	}
-	return view, reorderings.addChanges(found, &view.State)
+	return view, found.addChanges(s.db.WithContext(ctx), &view.State)
 }
 
 // Reorderings lists a dataset's, newest first.

@@ -68,7 +68,7 @@ func (s *Service) Tuning(ctx context.Context, caller access.Caller, slug, id str
 	if err != nil {
 		return Tuning{}, err
 	}
-	return view, tunings.addChanges(found, &view.State)
+	return view, s.addChangesFor(ctx, caller, found, &view.State)
 }
 
 // Tunings lists a collection's, newest first.

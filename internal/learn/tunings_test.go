@@ -25,6 +25,7 @@ func TestLearnProveSwitchAndGoBack(t *testing.T) {
 		t.Fatalf("the tuning is %s", tuning.Body)
 	}
 	s.ask(0).Has(M{"tuningId": nil})
+	s.WithScopes("collections:compile").Get(s.tuningPath(tuning)).Has(M{"verdict": "improved"}).Lacks("gadget")
 	s.Post(s.Path+"/tunings", M{"datasetId": s.DatasetID}).Want(202).Has(M{"id": tuning.At("id"), "interval": tuning.At("interval")})
 
 	s.activate(tuning).Want(200).Has(M{"active": true, "lapsed": false})

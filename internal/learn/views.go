@@ -190,21 +190,21 @@ func (e stored) view(active compile.Pointer) (Evaluation, error) {
 }
 
 // queries selects an evaluation's judged queries, each with its text.
-func (s shelf) queries(e stored) *gorm.DB {
-	return s.db.Table(`(SELECT number, baseline, candidate, unjudged, regions, coalesce(nullif(query, ''),
+func (e stored) queries(db *gorm.DB) *gorm.DB {
+	return db.Table(`(SELECT number, baseline, candidate, unjudged, regions, coalesce(nullif(query, ''),
 		(SELECT anchor FROM pairs WHERE dataset_id = ? AND id = q.pair_id),
 		(SELECT query FROM events WHERE dataset_id = ? AND event_id = q.event_id)) AS query
 		FROM evaluation_queries q WHERE evaluation_id = ?) judged`, e.DatasetID, e.DatasetID, e.ID).Where("query IS NOT NULL")
 }
 
 // addChanges lists the queries that won and lost most.
-func (s shelf) addChanges(e stored, state *State) error {
+func (e stored) addChanges(db *gorm.DB, state *State) error {
 	if state.Report == nil {
 		return nil
 	}
 	state.Wins, state.Losses = []Change{}, []Change{}
 	for gain, into := range map[string]*[]Change{"candidate - baseline": &state.Wins, "baseline - candidate": &state.Losses} {
-		if err := s.queries(e).Where(gain + " > 0").Order(fmt.Sprint(gain, " DESC, number")).Limit(shownChanges).Find(into).Error; err != nil {
+		if err := e.queries(db).Where(gain + " > 0").Order(fmt.Sprint(gain, " DESC, number")).Limit(shownChanges).Find(into).Error; err != nil {
 			return err
 		}
 	}

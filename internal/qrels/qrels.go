@@ -38,6 +38,7 @@ var judgmentColumns = []table.Column{
 var trecJudgment = []*regexp.Regexp{
 	regexp.MustCompile(`^([^\t]+)\t+(?:(?:Q0|[\d.]+)\t+)?([^\t]+)\t+([-+]?[\d.,]+)$`),
 	regexp.MustCompile(`^(\S+)\s+(?:(?:Q0|[\d.]+)\s+)?(\S+)\s+([-+]?[\d.,]+)$`),
+	regexp.MustCompile(`^([^,;]+)[,;]([^,;]+)[,;]\s*([-+]?[\d.]+)$`),
 }
 
 // ReadJudgments reads TREC qrels, or a table with a header such as BEIR's. Its errors are *table.Error.
@@ -80,7 +81,7 @@ func readRows(file string, columns []table.Column, patterns []*regexp.Regexp, ex
 		switch {
 		case match != nil:
 			for i := range match {
-				match[i] = strings.TrimSpace(match[i])
+				match[i] = unquote(strings.TrimSpace(match[i]))
 			}
 			rows = append(rows, row{number, match[1:]})
 		case len(rows) > 0:
@@ -91,6 +92,14 @@ func readRows(file string, columns []table.Column, patterns []*regexp.Regexp, ex
 		}
 	}
 	return rows, nil
+}
+
+// unquote undoes what a spreadsheet does to a cell that it saves.
+func unquote(cell string) string {
+	if len(cell) > 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+		return strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
+	}
+	return cell
 }
 
 // readTable returns the rows before an error too.

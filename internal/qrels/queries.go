@@ -26,7 +26,7 @@ var (
 		{Name: "_id", Aliases: []string{"query-id", "qid", "topic-id", "number"}, Required: true},
 		{Name: "text", Aliases: []string{"query", "title", "question"}, Required: true},
 	}
-	queryLine = []*regexp.Regexp{regexp.MustCompile(`^([^\t]+)\t+(.+)$`), regexp.MustCompile(`^(\S*?\d+)[: ]+(.+)$`)}
+	queryLine = []*regexp.Regexp{regexp.MustCompile(`^([^\t]+)\t+(.+)$`), regexp.MustCompile(`^(\S*?\d+)[:,; ]+(.+)$`)}
 
 	// Classic topics are SGML whose fields are never closed, so no XML parser reads them.
 	topicStart  = regexp.MustCompile(`(?i)<top(?:ic)?(?:\s[^>]*)?>`)
