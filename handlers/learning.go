@@ -176,16 +176,12 @@ func (s *server) listReorderings(c *gin.Context, dataset catalog.Dataset) error 
 	return respond(c, http.StatusOK, page, err)
 }
 
-func (s *server) startReordering(c *gin.Context, caller access.Caller) error {
-	dataset, err := s.Catalog.Dataset(c.Request.Context(), caller, datasetRef(c), access.FeedbackReview)
-	if err != nil {
-		return err
-	}
+func (s *server) startReordering(c *gin.Context, dataset catalog.Dataset) error {
 	var request learn.NewReordering
 	if err := decode(c, smallBody, &request); err != nil {
 		return err
 	}
-	reordering, err := s.Learn.Reorder(c.Request.Context(), caller, dataset, request)
+	reordering, err := s.Learn.Reorder(c.Request.Context(), dataset, request)
 	return respond(c, http.StatusAccepted, reordering, err)
 }
 

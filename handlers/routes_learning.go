@@ -16,7 +16,7 @@ func (s *server) learningRoutes() []route {
 		{"POST", collectionPath + "/evaluations/:id/inbox", s.sendToInbox},
 
 		{"GET", datasetPath + "/evaluations", s.inDataset(s.listReorderings)},
-		{"POST", datasetPath + "/evaluations", s.startReordering},
+		{"POST", datasetPath + "/evaluations", s.inDataset(s.startReordering)},
 		{"GET", datasetPath + "/evaluations/:id", s.inDataset(s.showReordering)},
 	}
 }

@@ -161,7 +161,7 @@ paths:
       operationId: startReordering
       tags: [Learning]
       summary: Judge a model revision against the ranks that were reported
-      description: Reorders the results of the test split's promoted events by the model's cosines. Needs feedback:review and models:use.
+      description: Reorders the results of the test split's promoted events by the model's cosines. Needs feedback:review.
       requestBody:
         required: true
         content:

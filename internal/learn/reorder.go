@@ -9,7 +9,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"rankloop/internal/access"
 	"rankloop/internal/catalog"
 	"rankloop/internal/fault"
 	"rankloop/internal/feedback"
@@ -37,10 +36,7 @@ type Reordering struct {
 }
 
 // Reorder starts one. It needs no collection, so it serves teams with an engine of their own.
-func (s *Service) Reorder(ctx context.Context, caller access.Caller, dataset catalog.Dataset, request NewReordering) (Reordering, error) {
-	if err := caller.Require(access.ModelsUse); err != nil {
-		return Reordering{}, err
-	}
+func (s *Service) Reorder(ctx context.Context, dataset catalog.Dataset, request NewReordering) (Reordering, error) {
 	var problems fault.Problems
 	problems.Text(fault.Body("model"), request.Model, maxModelBytes)
 	if request.ModelRevision.Set {
