@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -51,13 +52,25 @@ func (s *Service) dispatch(ctx context.Context, workspaceID int64) (int, error) 
 }
 
 func (s *Service) enqueue(ctx context.Context, due []models.Job) error {
-	for _, job := range due {
-		ctx, cancel := context.WithTimeout(ctx, enqueueTimeout)
-		err := s.queue.Enqueue(ctx, job)
+	for i, job := range due {
+		brief, cancel := context.WithTimeout(ctx, enqueueTimeout)
+		err := s.queue.Enqueue(brief, job)
 		cancel()
 		if err != nil {
-			return err
+			return errors.Join(err, s.unsent(ctx, due[i:]))
 		}
 	}
 	return nil
+}
+
+// unsent lets the next sweep send jobs that would otherwise wait out a lease.
+func (s *Service) unsent(ctx context.Context, jobs []models.Job) error {
+	ids := make([]string, len(jobs))
+	for i, job := range jobs {
+		ids[i] = job.ID
+	}
+	_, err := models.ExecSet(s.db.WithContext(ctx), `
+		UPDATE jobs SET enqueued_at = NULL
+		WHERE id IN (SELECT id FROM jobs WHERE id = ANY ($1) AND status = 'queued' FOR UPDATE SKIP LOCKED)`, ids)
+	return err
 }

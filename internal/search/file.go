@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/edsrzf/mmap-go"
@@ -65,8 +66,22 @@ func (f *file) load(ctx context.Context, db *gorm.DB, stored blob.File) error {
 	if f.mapping, err = mmap.Map(f.handle, mmap.RDONLY, 0); err != nil {
 		return err
 	}
-	f.index, err = index.Open(f.mapping)
-	return err
+	return f.read(func() (err error) {
+		f.index, err = index.Open(f.mapping)
+		return err
+	})
+}
+
+// read runs what reads the mapping, and fails with errChanged if the file was written to meanwhile.
+// Reading past the end of a file that has been cut short would otherwise end the process.
+func (f *file) read(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if !f.intact() {
+			_, err = recover(), errChanged
+		}
+	}()
+	return use()
 }
 
 // open takes the copy on disk, if it has the stored file's digest. It reads
