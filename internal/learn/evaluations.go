@@ -130,7 +130,7 @@ func (s *Service) addChangesFor(ctx context.Context, caller access.Caller, e sto
 	if e.DatasetID != nil {
 		_, err := s.dataset(ctx, caller, *e.DatasetID, access.FeedbackReview)
 		if _, refused := fault.As(err); refused {
-			return nil //nolint:nilerr // the rest of the evaluation is the caller's to read
+			return nil // the rest of the evaluation is the caller's to read
 		}
 		if err != nil {
 			return err

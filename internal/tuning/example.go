@@ -89,6 +89,9 @@ func (e *Example) score(regions []int) verdict.Scores {
 	return scores
 }
 
+// maxKeepers bounds how many of the reviews that kept one passage Excuse reads.
+const maxKeepers = 200
+
 // Excuse softens the bias of reviews toward the ranking that was reviewed. A passage that it did not show has no label,
 // so a better ranking that finds it would be marked down. Where another review kept most of an example's passages, and
 // at least two, the rest of what it kept is left out of the example's scores: it costs nothing, and earns nothing.
@@ -105,7 +108,7 @@ func Excuse(examples, others []Example) {
 			continue
 		}
 		for _, passage := range passages {
-			for _, other := range keptBy[passage] {
+			for _, other := range keptBy[passage][:min(len(keptBy[passage]), maxKeepers)] {
 				shared[other]++
 			}
 		}
