@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
 
 	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
@@ -73,6 +74,8 @@ func serve(ctx context.Context, a *app.App) error {
 	if settings.ServesSearch() {
 		a.Backends.Warm()
 	}
+	// Untouched, the ballast takes no memory. Without it a heap of a few megabytes is collected every few batches.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	slog.Info("serving", "address", listener.Addr().String(), "version", version.Version)
 	return handlers.Serve(ctx, listener, handler)
 }

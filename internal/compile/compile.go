@@ -6,7 +6,6 @@
 package compile
 
 import (
-	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -30,14 +29,6 @@ type Settings struct {
 	RebuildEvery time.Duration `env:"RANKLOOP_REBUILD_EVERY" envDefault:"10s"`
 	// RebuildWait is how long a request to rebuild waits for the worker.
 	RebuildWait time.Duration `env:"RANKLOOP_REBUILD_WAIT" envDefault:"25s"`
-}
-
-// Check refuses a schedule that would spin.
-func (s *Settings) Check() error {
-	if s.RebuildEvery <= 0 {
-		return errors.New("RANKLOOP_REBUILD_EVERY must be more than zero")
-	}
-	return nil
 }
 
 // Service compiles, and keeps the pointers.

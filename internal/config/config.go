@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/caarlos0/env/v11"
 )
@@ -21,6 +22,9 @@ func FromProcess() Environment { return env.ToMap(os.Environ()) }
 // Read fills a settings struct, and calls its Check method if it has one.
 func Read[T any](from Environment) (T, error) {
 	settings, err := env.ParseAsWithOptions[T](env.Options{Environment: from})
+	if err == nil {
+		err = checkAmounts(reflect.ValueOf(settings))
+	}
 	if checked, ok := any(&settings).(interface{ Check() error }); ok && err == nil {
 		err = checked.Check()
 	}
@@ -28,6 +32,16 @@ func Read[T any](from Environment) (T, error) {
 		return settings, fmt.Errorf("settings: %w", err)
 	}
 	return settings, nil
+}
+
+// checkAmounts refuses a count, size or duration of zero or less, which none of them can work with.
+func checkAmounts(settings reflect.Value) error {
+	for field, value := range settings.Fields() {
+		if value.CanInt() && field.Type != reflect.TypeFor[slog.Level]() && value.Int() <= 0 {
+			return fmt.Errorf("%s must be more than zero", field.Tag.Get("env"))
+		}
+	}
+	return nil
 }
 
 // Server holds what both servers need before they can open anything.

@@ -100,9 +100,10 @@ type Row struct {
 	DecidedAt    *time.Time `json:"decided_at"`
 	SearchTarget string     `json:"search_target,omitzero"`
 	Count        int64      `json:"count,omitzero"`
-	// Latest and QueryKey follow Count in the list's order.
+	// Latest and QueryKey follow Count in the list's order, and Groups is a filtered list's total.
 	Latest   int64 `json:"-"`
 	QueryKey int64 `json:"-"`
+	Groups   int64 `json:"-"`
 }
 
 // List pages through the inbox or the history, newest first.
@@ -118,12 +119,12 @@ func (s *Service) List(ctx context.Context, dataset catalog.Dataset, f Filter) (
 		var snapshot models.CountSnapshot
 		snapshot, err = s.tally.Current(ctx, dataset.ID)
 		page.TotalCount = f.total(snapshot)
-	case f.Group:
-		err = db.Table("(?) g", f.matching(db, dataset.ID).Select("e.query_key").Group("e.query_key")).Count(&page.TotalCount).Error
-	default:
+	case !f.Group:
 		err = f.matching(db, dataset.ID).Count(&page.TotalCount).Error
 	}
-	if err != nil || page.TotalCount == 0 {
+	// Filtered groups are counted by the statement that finds them, since grouping is most of its cost.
+	countedLater := f.Group && !f.counted()
+	if err != nil || (page.TotalCount == 0 && !countedLater) {
 		return page, err
 	}
 	rows := f.matching(db, dataset.ID).Select(rowColumns+", e.seq AS latest").Where("e.seq < ?", before[1]).Order("e.seq DESC").Limit(f.Limit + 1)
@@ -132,6 +133,9 @@ func (s *Service) List(ctx context.Context, dataset catalog.Dataset, f Filter) (
 	}
 	if err := rows.Scan(&page.Data).Error; err != nil {
 		return page, err
+	}
+	if countedLater && len(page.Data) > 0 {
+		page.TotalCount = page.Data[0].Groups
 	}
 	if len(page.Data) > f.Limit {
 		page.Data = page.Data[:f.Limit]
@@ -144,7 +148,7 @@ func (s *Service) List(ctx context.Context, dataset catalog.Dataset, f Filter) (
 // groups finds a page of queries, and then the newest event of each.
 func (f Filter) groups(db *gorm.DB, datasetID int64, before []int64) *gorm.DB {
 	const order = "count DESC, latest DESC, query_key DESC"
-	counts := f.matching(db, datasetID).Select("e.query_key, count(*) AS count, max(e.seq) AS latest").Group("e.query_key")
+	counts := f.matching(db, datasetID).Select("e.query_key, count(*) AS count, max(e.seq) AS latest, count(*) OVER () AS groups").Group("e.query_key")
 	if f.counted() {
 		column := map[string]string{Inbox: "waiting", History: "decided"}[f.View]
 		counts = db.Table("query_counts").Select("query_key, "+column+" AS count, latest").Where("dataset_id = ? AND "+column+" > 0", datasetID)

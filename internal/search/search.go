@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm"
 
 	"rankloop/internal/access"
+	"rankloop/internal/admission"
 	"rankloop/internal/catalog"
 	"rankloop/internal/compile"
 	"rankloop/internal/fault"
@@ -28,7 +29,7 @@ const staleTries = 4
 // Settings are the operator's choices.
 type Settings struct {
 	// InFlight caps the searches that one server works on at once.
-	InFlight int `env:"RANKLOOP_SEARCHES_IN_FLIGHT" envDefault:"256"`
+	InFlight int64 `env:"RANKLOOP_SEARCHES_IN_FLIGHT" envDefault:"256"`
 }
 
 // Parts are what the service builds on.
@@ -48,7 +49,7 @@ type Service struct {
 	feedback  *feedback.Service
 	backends  *backends.Set
 	cache     *cache
-	admission admission
+	admission *admission.Capacity
 	// serving is set by the first search: a process that has none fetches nothing ahead.
 	serving atomic.Bool
 	// logFailure keeps a model's outage to a line a second.
@@ -60,7 +61,7 @@ func New(parts Parts, settings Settings) *Service {
 	return &Service{
 		catalog: parts.Catalog, compile: parts.Compile, feedback: parts.Feedback, backends: parts.Backends,
 		cache:      &cache{db: parts.DB, dir: filepath.Join(parts.CacheDir, "indexes"), files: map[string]*file{}},
-		admission:  admission{most: settings.InFlight, byWorkspace: map[int64]int{}},
+		admission:  admission.New(settings.InFlight),
 		logFailure: rate.Sometimes{Interval: time.Second},
 	}
 }
@@ -75,10 +76,10 @@ func (s *Service) Search(ctx context.Context, caller access.Caller, collection s
 	if err != nil {
 		return nil, err
 	}
-	if !s.admission.enter(caller.WorkspaceID) {
+	if !s.admission.Take(caller.WorkspaceID, 1) {
 		return nil, fault.ErrOverloaded
 	}
-	defer s.admission.leave(caller.WorkspaceID)
+	defer s.admission.Return(caller.WorkspaceID, 1)
 
 	s.serving.Store(true)
 	ctx = inference.WithTenant(ctx, caller.Workspace)
