@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"net/http"
 	"testing"
 
 	"rankloop/internal/config"
@@ -38,6 +39,21 @@ func TestUploadingActivatingAndRollingBack(t *testing.T) {
 	b.click("#world-1 button").sees("#active", "1")
 	user.Get("/api/v1/collections/docs").Has(M{"activeVersion": 1})
 	b.click("#world-2 a").sees("section", "cancel.md")
+}
+
+func TestChangingAndErasingACollection(t *testing.T) {
+	t.Parallel()
+	user := testbed.Start(t, withModels(t)).Account()
+	docs := user.Publish(append(testbed.Documents(manual), M{"id": "a/{b} & c?.md", "text": "An awkward name"}))
+	home := "/collections/" + docs.ID
+	b := signIn(t, user, "/settings/projects").fill(`[data-api$="/models"] input`, "other\r").sees("td", "other")
+
+	b.open(home+"/settings").fill("[name=model]", "other\r").sees("#worlds dd", "other").click(`[data-api$="retrieval-index"] button`).sees(".toast", "whole")
+	b.open(home+"/documents").click("tbody button").sees("main", "has 3 documents").fill("[name=label]", "tidied\r").sees("#world-2", "1 removed")
+
+	b.open(home+"/settings").fill("#erase textarea", "keys.md\rtypo.md").click("#erase button").sees(".toast", "not found: typo.md").sees("#receipt", "completed")
+	docs.Post(docs.Path+"/search", M{"query": "rotate a key"}).Want(http.StatusOK).Lacks("keys.md")
+	b.click(`[data-api^="DELETE /api/v1/collections"] button`).sees("h2", "No collections")
 }
 
 func TestThePlaygroundShowsEvidenceAsText(t *testing.T) {

@@ -32,6 +32,7 @@ func TestTuningSwitchingAndGoingBack(t *testing.T) {
 	b.until(`document.querySelector(".span").x1.baseVal.value > document.querySelector(".zero").x1.baseVal.value`)
 	shop.Get(shop.Path).Has(M{"tuningId": nil})
 
+	b.click(`[data-api$="/inbox"] button`).sees(".toast", "25 sent")
 	b.click("#switch").sees(".badge", "active")
 	shop.Get(shop.Path).Has(M{"tuningId": shop.Get(shop.Path + "/tunings").At("data.0.id")})
 	b.open("/learning").click("#go-back").sees(".toast", "no tuning")

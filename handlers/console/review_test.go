@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -135,6 +136,23 @@ func TestConflictsAreExplainedAndLoseNothing(t *testing.T) {
 	}
 	b.press("4\r").sees(".refusal", "reviewed elsewhere").click(".refusal button").lacks(".refusal").press("\r").sees("#stage", "the last one")
 	event(user, 1).Has(M{"decision.positive_ranks": []int{4}})
+}
+
+func TestThePointerHeldKeysAndALostSession(t *testing.T) {
+	t.Parallel()
+	user := testbed.Start(t).Account()
+	report(user, fruit, "clicked", "held", "late")
+	b := startReview(t, user)
+
+	b.click("#text-2").click("#rank-3 .rank").click("#rank-3 .rank").click("#rank-4 .verdict label").click("[data-do=promote]").sees("#query", "held")
+	event(user, 0).Has(M{"decision.positive_ranks": []int{2}, "decision.hard_negative_rank": 4})
+
+	held := func(key *input.DispatchKeyEventParams) { key.AutoRepeat = new(true) }
+	b.press("s").do(chromedp.KeyEvent("sss", held)).sees("#query", "late")
+	event(user, 2).Has(M{"state": "unreviewed"})
+
+	user.Delete("/api/v1/sessions/" + user.Get("/api/v1/sessions").String("data.0.id")).Want(http.StatusNoContent)
+	b.press("3\r").sees(".refusal", "session has ended").sees("#rank-3", "Positive")
 }
 
 func TestReportedTextStaysTextAndFitsAPhone(t *testing.T) {

@@ -14,8 +14,9 @@ func TestSigningInAndOut(t *testing.T) {
 	b.fill("[name=account]", user.Account).fill("[name=password]", "not it\r").sees("[role=alert]", "password")
 	b.fill("[name=password]", user.Password+"\r").sees("main", "this browser")
 
+	b.fill("[name=current_password]", user.Password+"\tanother one\r").sees(".toast", "changed")
 	b.click("#account summary").click(`#account [data-api^=DELETE]`).sees("button", "Sign in")
-	b.fill("[name=account]", user.Account).fill("[name=password]", user.Password+"\r").sees("#account", user.Account)
+	b.fill("[name=account]", user.Account).fill("[name=password]", "another one\r").sees("#account", user.Account)
 
 	user.Delete("/api/v1/sessions/" + user.Get("/api/v1/sessions").String("data.0.id")).Want(http.StatusNoContent)
 	b.open("/settings").sees("button", "Sign in")

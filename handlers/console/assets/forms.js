@@ -63,7 +63,7 @@ function bodyOf(form, settings) {
   return body;
 }
 
-const fill = (pattern, answer) => pattern.replace(/\{([\w.]+)\}/g, (_, path) => path.split(".").reduce((value, name) => value?.[name], answer));
+const fill = (pattern, answer) => pattern.replace(/\{(\w+)\}/g, (_, name) => answer[name] ?? "none");
 
 /** A session's workspace is shared by its tabs, and another workspace may have a collection of the same id. */
 async function requireSameWorkspace() {
