@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -94,7 +95,7 @@ func (s *console) inDataset(load datasetLoader) loader {
 // inFeedback is inDataset for a page that needs the capability.
 func (s *console) inFeedback(load datasetLoader) loader {
 	return s.inDataset(func(v *visit, dataset catalog.Dataset) error {
-		if dataset.RequireFeedback() != nil {
+		if errors.Is(dataset.RequireFeedback(), catalog.ErrFeedbackUnavailable) {
 			v.template, v.data["Capability"] = "feedback-off", catalog.SearchFeedback
 			return nil
 		}

@@ -22,14 +22,15 @@ import (
 var english = message.NewPrinter(language.English)
 
 var functions = template.FuncMap{
-	"count": count, "plural": plural, "size": size, "ago": ago, "clip": clip, "webLink": webLink, "marked": marked,
-	"working": working, "queryKey": pairs.QueryKey, "hasID": slices.Contains[[]int64], "json": jsonText, "deref": deref, "pass": pass, "join": strings.Join, "has": slices.Contains[[]string], "hasRank": slices.Contains[[]int],
-	"list":      func(items ...string) []string { return items },
-	"mebibytes": func(bytes int64) string { return strconv.FormatFloat(float64(bytes)/(1<<20), 'f', -1, 64) },
-	"plot":      newPlot,
-	"gain":      func(before, after float64) float64 { return after - before },
-	"percent":   func(share float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%" },
-	"words":     strings.NewReplacer("_", " ").Replace,
+	// Numbers and times.
+	"count": count, "plural": plural, "size": size, "mebibytes": mebibytes, "percent": percent, "ago": ago,
+	// Users' text.
+	"clip": clip, "marked": marked, "webLink": webLink, "json": jsonText,
+	// The domain.
+	"working": working, "queryKey": pairs.QueryKey, "plot": newPlot, "words": strings.NewReplacer("_", " ").Replace,
+	// What templates lack.
+	"deref": deref, "pass": pass, "join": strings.Join, "list": func(items ...string) []string { return items },
+	"has": slices.Contains[[]string], "hasRank": slices.Contains[[]int], "hasID": slices.Contains[[]int64],
 }
 
 // deref lets a template compare or format what may be behind a pointer.
@@ -67,8 +68,15 @@ func size(bytes int64) string {
 	for amount >= 1024 && len(units) > 1 {
 		amount, units = amount/1024, units[1:]
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + " " + units[0]
+	return tenths(amount) + " " + units[0]
 }
+
+// mebibytes is exact, for a field that is sent back.
+func mebibytes(bytes int64) string { return strconv.FormatFloat(float64(bytes)/(1<<20), 'f', -1, 64) }
+
+func percent(share float64) string { return tenths(100*share) + "%" }
+
+func tenths(n float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0") }
 
 func ago(t time.Time) string {
 	switch since := time.Since(t); {

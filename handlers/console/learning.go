@@ -56,8 +56,8 @@ func (s *console) reordering(v *visit, dataset catalog.Dataset) (err error) {
 // plot places a comparison on an axis that has no change in its middle, in percent of the drawing's width.
 type plot struct {
 	Low, Mean, High string
-	// Reach is the difference at either end of the axis.
-	Reach float64
+	// Gain is the mean difference, and Reach the difference at either end of the axis.
+	Gain, Reach float64
 }
 
 func newPlot(o verdict.Outcome) plot {
@@ -66,5 +66,5 @@ func newPlot(o verdict.Outcome) plot {
 	mean := o.Candidate - o.Baseline
 	reach := step * (1 + math.Floor(max(math.Abs(o.Interval[0]), math.Abs(o.Interval[1]), math.Abs(mean))/step))
 	at := func(difference float64) string { return fmt.Sprintf("%.1f%%", 50+halfWidth*difference/reach) }
-	return plot{Low: at(o.Interval[0]), Mean: at(mean), High: at(o.Interval[1]), Reach: reach}
+	return plot{Low: at(o.Interval[0]), Mean: at(mean), High: at(o.Interval[1]), Gain: mean, Reach: reach}
 }
