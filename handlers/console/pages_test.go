@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,8 +43,8 @@ func fetch(t *testing.T, c *testbed.Client, path string) (*url.URL, int, string)
 	return response.Request.URL, response.StatusCode, string(body)
 }
 
-// crawl follows every link from the start, and returns the paths that it reached.
-func crawl(t *testing.T, c *testbed.Client) map[string]bool {
+// crawl follows every link from the start but those that begin with a passed prefix, and returns the paths that it reached.
+func crawl(t *testing.T, c *testbed.Client, passed ...string) map[string]bool {
 	t.Helper()
 	seen, reached := map[string]bool{"/": true, "/admin/queues": true}, map[string]bool{}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
@@ -57,7 +58,7 @@ func crawl(t *testing.T, c *testbed.Client) map[string]bool {
 			stores.Must(t, err)
 			if link.Host != at.Host {
 				t.Errorf("%s refers to %s", queue[0], link)
-			} else if !seen[link.RequestURI()] {
+			} else if !seen[link.RequestURI()] && !slices.ContainsFunc(passed, func(prefix string) bool { return strings.HasPrefix(link.Path, prefix) }) {
 				seen[link.RequestURI()], queue = true, append(queue, link.RequestURI())
 			}
 		}
@@ -96,7 +97,12 @@ func TestEveryLinkLeadsToAPage(t *testing.T) {
 		"feedback": {replica("feedback"), map[string]bool{review: true, collection: false}},
 		"search":   {replica("search"), map[string]bool{review: false, collection: true}},
 	} {
-		reached := crawl(t, visit.client)
+		// These are the same for everyone, and slow to draw.
+		passed := []string{"/reference", "/metrics", "/assets"}
+		if name == "owner" {
+			passed = nil
+		}
+		reached := crawl(t, visit.client, passed...)
 		for path, want := range visit.reaches {
 			if reached[path] != want {
 				t.Errorf("%s: reaching %s is %v", name, path, !want)
