@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"rankloop/internal/analysis"
 	"rankloop/internal/extract"
 )
 
@@ -28,7 +29,7 @@ func wantRegions(t *testing.T, doc extract.Document, want ...string) {
 	t.Helper()
 	var got []string
 	for _, r := range doc.Regions {
-		got = append(got, fmt.Sprintf("%s #%s: %s", strings.Join(r.Headings, " > "), r.Anchor, extract.Plain(doc.Source[r.Start:r.End], r.Markup)))
+		got = append(got, fmt.Sprintf("%s #%s: %s", strings.Join(r.Headings, " > "), r.Anchor, analysis.Unmarked(doc.Source[r.Start:r.End], r.Markup)))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("regions:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

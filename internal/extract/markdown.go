@@ -9,13 +9,14 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
+
+	"rankloop/internal/analysis"
 )
 
 const characterReference = `&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});`
 
 var (
-	characterReferences = regexp.MustCompile(`^(?:` + characterReference + `)+`)
-	oneReference        = regexp.MustCompile(`^` + characterReference)
+	oneReference = regexp.MustCompile(`^` + characterReference)
 	// headingID is the "{#id}" that site generators accept at a heading's end, with its MDX spelling.
 	headingID = regexp.MustCompile(`\\?\{(?:/\* *)?#([\pL\pN_.:-]+)(?: *\*/)?\}\s*$`)
 )
@@ -165,7 +166,7 @@ func (m *markdown) nameHeadings(nodes []*ast.Heading) map[ast.Node]*heading {
 		if id := m.idOf(n); id != nil {
 			anchor = label(id[1])
 		}
-		title := label(Plain(m.source[s.Start:s.End], m.markupIn(s)))
+		title := label(analysis.Unmarked(m.source[s.Start:s.End], m.markupIn(s)))
 		if anchor == "" {
 			anchor = taken.next(title)
 		}

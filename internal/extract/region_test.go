@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"rankloop/internal/analysis"
 	"rankloop/internal/extract"
 )
 
@@ -43,7 +44,7 @@ func checkRegions(t rapid.TB, doc extract.Document) {
 			}
 			at = m[1]
 		}
-		if !utf8.ValidString(text) || extract.Plain(text, r.Markup) == "" {
+		if !utf8.ValidString(text) || analysis.Unmarked(text, r.Markup) == "" {
 			t.Fatalf("region %q", text)
 		}
 		end = r.End
@@ -84,7 +85,7 @@ func TestRegionsCoverEveryWord(t *testing.T) {
 		checkRegions(t, doc)
 		found := 0
 		for _, r := range doc.Regions {
-			found += strings.Count(extract.Plain(doc.Source[r.Start:r.End], r.Markup), "W")
+			found += strings.Count(analysis.Unmarked(doc.Source[r.Start:r.End], r.Markup), "W")
 		}
 		if found != words {
 			t.Fatalf("%d of %d words are in regions", found, words)

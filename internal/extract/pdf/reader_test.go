@@ -72,6 +72,8 @@ func TestReader(t *testing.T) {
 		wantClass(t, file("", make([]string, maxPages+1)...), extract.TooLarge)
 	})
 
+	t.Run("uploaded files are found", func(t *testing.T) { searchFiles(t, reader) })
+
 	t.Run("a slow file is refused", func(t *testing.T) {
 		reader.timeout = 5 * time.Millisecond
 		defer func() { reader.timeout = maxTime }()
