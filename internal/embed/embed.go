@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"rankloop/internal/inference"
@@ -21,11 +23,15 @@ import (
 const KeyBytes = 16
 
 const (
-	// lookupKeys and embedTexts bound one query and one call to the model.
+	// lookupKeys and storeTexts bound one query and one transaction.
 	lookupKeys = 4096
-	embedTexts = 256
-	// recheckWait is how long finished vectors wait to hear that their model is still the same.
+	storeTexts = 256
+	// callTexts is one request to a model service, so a failure loses no answer that has come.
+	callTexts     = 32
+	callsInFlight = 4
+	// recheckWait is how long finished vectors wait to hear that their model is still the same, and storeWait to be stored.
 	recheckWait = 2 * time.Second
+	storeWait   = 30 * time.Second
 )
 
 // ErrSwapped says that another model now answers under the embedder's name.
@@ -133,17 +139,16 @@ func (s Space) Embed(ctx context.Context, db *gorm.DB, embedder inference.Embedd
 			found[key], fresh = nil, append(fresh, i)
 		}
 	}
-	for chunk := range slices.Chunk(fresh, embedTexts) {
-		packed, err := s.compute(ctx, embedder, role, models.Pluck(chunk, func(i *int) string { return texts[*i] }))
-		if err != nil {
+	for chunk := range slices.Chunk(fresh, storeTexts) {
+		packed, failure := s.compute(ctx, embedder, role, models.Pluck(chunk, func(i *int) string { return texts[*i] }))
+		if err := s.store(ctx, db, packed, fence); err != nil {
 			return nil, err
 		}
-		stored := models.Pluck(chunk, func(i *int) Key { return keys[*i] })
-		if err := db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return s.store(tx, stored, packed, fence) }); err != nil {
-			return nil, err
+		if failure != nil {
+			return nil, failure
 		}
-		for i, key := range stored {
-			if found[key], err = s.unpack(packed[i]); err != nil {
+		for key, windows := range packed {
+			if found[key], err = s.unpack(windows); err != nil {
 				return nil, err
 			}
 		}
@@ -151,26 +156,41 @@ func (s Space) Embed(ctx context.Context, db *gorm.DB, embedder inference.Embedd
 	return models.Pluck(keys, func(key *Key) [][]float32 { return found[*key] }), nil
 }
 
-func (s Space) compute(ctx context.Context, embedder inference.Embedder, role inference.Role, texts []string) ([][]byte, error) {
+// compute returns the packed vectors that it got, even with an error.
+func (s Space) compute(ctx context.Context, embedder inference.Embedder, role inference.Role, texts []string) (map[Key][]byte, error) {
 	if err := s.verify(ctx, embedder); err != nil {
 		return nil, err
 	}
-	embeddings, err := embedder.Embed(ctx, role, texts)
-	if err != nil {
-		return nil, err
+	embeddings := make([]inference.Embedding, len(texts))
+	// A failure starts no more calls, and lets those under way finish.
+	calls, healthy := errgroup.WithContext(ctx)
+	calls.SetLimit(callsInFlight)
+	for start := 0; start < len(texts); start += callTexts {
+		calls.Go(func() error {
+			if healthy.Err() != nil {
+				return inference.Interrupted(ctx)
+			}
+			got, err := embedder.Embed(ctx, role, texts[start:min(start+callTexts, len(texts))])
+			copy(embeddings[start:], got)
+			return err
+		})
 	}
+	failure := calls.Wait()
+
 	// A swap may have come while the texts were under way. An outage that came after them costs no finished work.
 	ctx, cancel := context.WithTimeout(ctx, recheckWait)
 	defer cancel()
 	if err := s.verify(ctx, embedder); errors.Is(err, ErrSwapped) {
 		return nil, err
 	}
-	return models.Pluck(embeddings, func(e *inference.Embedding) (packed []byte) {
-		for _, window := range e.Windows {
-			packed = append(packed, vec.Encode(window)...)
+	packed := make(map[Key][]byte, len(texts))
+	for i, embedding := range embeddings {
+		key := KeyOf(role, texts[i])
+		for _, window := range embedding.Windows {
+			packed[key] = append(packed[key], vec.Encode(window)...)
 		}
-		return packed
-	}), nil
+	}
+	return packed, failure
 }
 
 func (s Space) verify(ctx context.Context, embedder inference.Embedder) error {
@@ -181,14 +201,23 @@ func (s Space) verify(ctx context.Context, embedder inference.Embedder) error {
 	return err
 }
 
-func (s Space) store(tx *gorm.DB, keys []Key, packed [][]byte, fence func(tx *gorm.DB) error) error {
-	if err := fence(tx); err != nil {
-		return err
+// store outlives ctx, so that a worker that is stopping keeps what it has paid for.
+func (s Space) store(ctx context.Context, db *gorm.DB, packed map[Key][]byte, fence func(tx *gorm.DB) error) error {
+	if len(packed) == 0 {
+		return nil
 	}
-	// In the order of the keys, so that two writers of the same texts cannot deadlock.
-	_, err := models.ExecSet(tx, `INSERT INTO vectors SELECT $1, key, windows FROM unnest($2::bytea[], $3::bytea[]) AS v (key, windows)
-		ORDER BY key ON CONFLICT DO NOTHING`, s.ID, array(keys), packed)
-	return err
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWait)
+	defer cancel()
+	keys := slices.Collect(maps.Keys(packed))
+	return db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if err := fence(tx); err != nil {
+			return err
+		}
+		// In the order of the keys, so that two writers of the same texts cannot deadlock.
+		_, err := models.ExecSet(tx, `INSERT INTO vectors SELECT $1, key, windows FROM unnest($2::bytea[], $3::bytea[]) AS v (key, windows)
+			ORDER BY key ON CONFLICT DO NOTHING`, s.ID, array(keys), models.Pluck(keys, func(key *Key) []byte { return packed[*key] }))
+		return err
+	})
 }
 
 func (s Space) unpack(packed []byte) (windows [][]float32, err error) {

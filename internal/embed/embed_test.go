@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gorm.io/gorm"
@@ -17,8 +18,10 @@ import (
 	"rankloop/internal/testbed/stores"
 )
 
-func TestTheCacheKeepsOnlyWhatItCanTrust(t *testing.T) {
-	t.Parallel()
+func open(*gorm.DB) error { return nil }
+
+func start(t *testing.T) (*inferencetest.Server, *testbed.Bed, inference.Embedder, embed.Space) {
+	t.Helper()
 	server := inferencetest.NewServer()
 	t.Cleanup(server.Close)
 	bed, ctx := testbed.Start(t, config.Environment{"RANKLOOP_EMBEDDER": server.URL}), t.Context()
@@ -28,7 +31,13 @@ func TestTheCacheKeepsOnlyWhatItCanTrust(t *testing.T) {
 	stores.Must(t, err)
 	space, err := embed.Open(ctx, bed.DB, 1, identity)
 	stores.Must(t, err)
-	open := func(*gorm.DB) error { return nil }
+	return server, bed, embedder, space
+}
+
+func TestTheCacheKeepsOnlyWhatItCanTrust(t *testing.T) {
+	t.Parallel()
+	server, bed, embedder, space := start(t)
+	ctx, identity := t.Context(), space.Identity
 
 	first, err := space.Embed(ctx, bed.DB, embedder, inference.Document, []string{"one", "two", "one"}, open)
 	stores.Must(t, err)
@@ -60,5 +69,29 @@ func TestTheCacheKeepsOnlyWhatItCanTrust(t *testing.T) {
 	missing, err := space.Missing(ctx, bed.DB, []embed.Key{three, embed.KeyOf(inference.Document, "one"), query, three})
 	if err != nil || !slices.Equal(missing, []embed.Key{three, query}) {
 		t.Errorf("missing %x: %v", missing, err)
+	}
+}
+
+func TestWhatWasAnsweredBeforeAFailureIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	server, bed, embedder, space := start(t)
+	texts := make([]string, 200)
+	for i := range texts {
+		texts[i] = "topic" + strconv.Itoa(i)
+	}
+	server.SetFault(inferencetest.Fault{After: 3, Status: 401})
+	if _, err := space.Embed(t.Context(), bed.DB, embedder, inference.Document, texts, open); err == nil || len(server.Texts()) == 0 {
+		t.Fatalf("%d texts got through, with the error %v", len(server.Texts()), err)
+	}
+	server.SetFault(inferencetest.Fault{})
+	vectors, err := space.Embed(t.Context(), bed.DB, embedder, inference.Document, texts, open)
+	stores.Must(t, err)
+	if n := len(server.Texts()); n != len(texts) {
+		t.Errorf("%d texts were embedded, want %d", n, len(texts))
+	}
+	for i, text := range texts {
+		if inference.Dot(vectors[i][0], inferencetest.Vector("", text)) < 0.9999 {
+			t.Fatalf("%s has another text's vector", text)
+		}
 	}
 }
