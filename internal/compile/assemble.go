@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -29,11 +30,32 @@ const (
 )
 
 // assemble builds the index from the caches, stores it, and moves the pointer if the run is still wanted there.
+//
+// It goes on through erasures, or a stream of them would keep every index from being finished. The run has the epoch
+// in which the assembly began, so later tombstones apply to it, and those erasures wait in Purge until it is replaced.
+// Nothing would replace a trial, so that starts again.
 func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entries []corpus.Entry, extracted map[int64]summary) error {
+	err := w.attempt.Write(ctx, func(tx *gorm.DB) (err error) {
+		if w.run.Epoch, err = corpus.HoldEpoch(tx, w.collection.ID); err != nil {
+			return err
+		}
+		if err := w.update(tx, map[string]any{"stage": stageAssembling, "epoch": w.run.Epoch}); err != nil {
+			return err
+		}
+		_, err = blob.DeleteOf(tx, w.Run) // an earlier attempt's
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	transact := func(write func(tx *gorm.DB) error) error {
 		return w.attempt.Write(ctx, func(tx *gorm.DB) error {
-			if err := w.fence(tx); err != nil {
+			epoch, err := corpus.HoldEpoch(tx, w.collection.ID)
+			if err != nil {
 				return err
+			}
+			if w.spoiled(epoch) {
+				return corpus.ErrErased
 			}
 			// Taking the run before its file keeps the order of locks.
 			if err := w.update(tx, map[string]any{"stage": stageAssembling}); err != nil {
@@ -41,13 +63,6 @@ func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entrie
 			}
 			return write(tx)
 		})
-	}
-	err := transact(func(tx *gorm.DB) error {
-		_, err := blob.DeleteOf(tx, w.Run) // an earlier attempt's
-		return err
-	})
-	if err != nil {
-		return err
 	}
 	var info index.Info
 	file, err := blob.Write(w.Run, transact, func(to io.Writer) (err error) {
@@ -72,11 +87,11 @@ func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entrie
 		if err != nil {
 			return err
 		}
-		if c.Epoch != w.collection.Epoch {
+		if w.spoiled(c.Epoch) {
 			return corpus.ErrErased
 		}
 		err = w.update(tx, map[string]any{
-			"status": models.RunCompiled, "profile": string(encoded), "epoch": c.Epoch, "blob_id": file.ID, "regions": info.Regions,
+			"status": models.RunCompiled, "profile": string(encoded), "blob_id": file.ID, "regions": info.Regions,
 		})
 		switch {
 		case err != nil || w.run.Purpose == models.RunTrial:
@@ -90,6 +105,11 @@ func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entrie
 		}
 		return s.point(tx, c, w.run)
 	})
+}
+
+// spoiled reports whether the assembly must start again now that the collection is in that epoch.
+func (w *work) spoiled(epoch int64) bool {
+	return w.run.Purpose == models.RunTrial && epoch != w.run.Epoch
 }
 
 // documents yields a World in the order of its ids. The next page is read while the last is analysed.
@@ -132,6 +152,7 @@ func (s *Service) documents(ctx context.Context, run models.Run, profile Profile
 	}
 }
 
+// readPage leaves out what has been erased since the entries were listed.
 func (s *Service) readPage(ctx context.Context, run models.Run, profile Profile, entries []corpus.Entry, extracted map[int64]summary) ([]index.Document, error) {
 	read, err := extractions(s.db.WithContext(ctx), models.Pluck(entries, func(e *corpus.Entry) int64 { return e.ContentID }))
 	if err != nil {
@@ -147,20 +168,27 @@ func (s *Service) readPage(ctx context.Context, run models.Run, profile Profile,
 			return nil, err
 		}
 	}
-	documents := make([]index.Document, len(entries))
-	for i, entry := range entries {
-		x := read[entry.ContentID]
-		if x == nil {
-			return nil, errCacheMiss
+	documents := make([]index.Document, 0, len(entries))
+	var lacking []int64
+	for _, entry := range entries {
+		x, keys := read[entry.ContentID], extracted[entry.ContentID].keys
+		if x == nil || profile.Embedder != nil && slices.ContainsFunc(keys, func(key embed.Key) bool { return vectors[key] == nil }) {
+			lacking = append(lacking, entry.ContentID)
+			continue
 		}
-		for j, key := range extracted[entry.ContentID].keys {
-			if x.Regions[j].Vectors = vectors[key]; profile.Embedder != nil && vectors[key] == nil {
-				return nil, errCacheMiss
-			}
+		for i, key := range keys {
+			x.Regions[i].Vectors = vectors[key]
 		}
-		if documents[i], err = x.document(entry); err != nil {
+		document, err := x.document(entry)
+		if err != nil {
 			return nil, err
 		}
+		documents = append(documents, document)
 	}
-	return documents, nil
+	if lacking != nil {
+		if lacking, err = corpus.Surviving(s.db.WithContext(ctx), lacking); len(lacking) > 0 {
+			return nil, errCacheMiss
+		}
+	}
+	return documents, err
 }

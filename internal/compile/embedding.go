@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -77,7 +78,8 @@ func (s *Service) embedBatch(ctx context.Context, w *work) error {
 	if err != nil {
 		return err
 	}
-	if _, err := spaceOf(w.run, *profile).Embed(ctx, s.db, embedder, inference.Document, passages, w.fence); err != nil {
+	fence := func(tx *gorm.DB) error { return w.fence(tx, slices.Collect(maps.Keys(extracted))) }
+	if _, err := spaceOf(w.run, *profile).Embed(ctx, s.db, embedder, inference.Document, passages, fence); err != nil {
 		return err
 	}
 	return w.attempt.Complete(ctx, nil, func(tx *gorm.DB) error { return s.countBatch(tx, w) })

@@ -40,7 +40,6 @@ const extractionsByID = `unnest($1::bigint[]) AS wanted, LATERAL (SELECT * FROM 
 
 // extraction is what a content gave.
 type extraction struct {
-	contentID    int64
 	sourceDigest []byte
 	source       string
 	outline
@@ -79,11 +78,11 @@ func extractions(db *gorm.DB, contents []int64) (map[int64]*extraction, error) {
 	found := make(map[int64]*extraction, len(contents))
 	var source, encoded sql.RawBytes
 	return found, models.EachOfSet(db, func(rows *sql.Rows) error {
-		x := &extraction{}
-		if err := rows.Scan(&x.contentID, &x.sourceDigest, &source, &encoded); err != nil {
+		id, x := int64(0), &extraction{}
+		if err := rows.Scan(&id, &x.sourceDigest, &source, &encoded); err != nil {
 			return err
 		}
-		x.source, found[x.contentID] = string(source), x
+		x.source, found[id] = string(source), x
 		return x.decode(encoded, x.source)
 	}, `SELECT x.content_id, x.source_digest, x.source, x.outline FROM `+extractionsByID, contents, reader)
 }
@@ -137,8 +136,9 @@ func (s *Service) extractBatch(ctx context.Context, w *work) error {
 			keys[i] = append(keys[i], key[:]...)
 		}
 	}
+	ids := models.Pluck(contents, func(c *content) int64 { return c.id })
 	return w.attempt.Complete(ctx, nil, func(tx *gorm.DB) error {
-		if err := w.fence(tx); err != nil {
+		if err := w.fence(tx, ids); err != nil {
 			return err
 		}
 		// In the order of the ids, so that two runs over the same contents cannot deadlock.
@@ -146,8 +146,7 @@ func (s *Service) extractBatch(ctx context.Context, w *work) error {
 			INSERT INTO extractions (collection_id, reader, content_id, source_digest, problem_class, problem, passage_keys, outline, source)
 			SELECT $1, $2, unnest($3::bigint[]), unnest($4::bytea[]), unnest($5::text[]), unnest($6::text[]),
 			       unnest($7::bytea[]), unnest($8::bytea[]), unnest($9::bytea[])
-			ON CONFLICT DO NOTHING`, w.collection.ID, reader,
-			models.Pluck(read, func(x *extraction) int64 { return x.contentID }),
+			ON CONFLICT DO NOTHING`, w.collection.ID, reader, ids,
 			models.Pluck(read, func(x *extraction) []byte { return x.sourceDigest }),
 			models.Pluck(read, func(x *extraction) string { return string(x.problem.Class) }),
 			models.Pluck(read, func(x *extraction) string { return x.problem.Cause }),
@@ -172,7 +171,7 @@ func (s *Service) extract(ctx context.Context, c content) (extraction, error) {
 	} else if err = json.Unmarshal(c.body, &record); err == nil {
 		document, err = extract.Record(c.documentID, record.Title, record.Text)
 	}
-	x := extraction{contentID: c.id, source: document.Source, sourceDigest: corpus.Sum([]byte(document.Source))}
+	x := extraction{source: document.Source, sourceDigest: corpus.Sum([]byte(document.Source))}
 	if problem, ok := errors.AsType[*extract.Error](err); ok {
 		x.problem = *problem
 		return x, nil

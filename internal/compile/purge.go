@@ -7,8 +7,8 @@ import (
 	"rankloop/models"
 )
 
-// DropIndexes deletes, after an erasure, every index file of a locked-out collection but the one that answers.
-// It returns the number of files, with that one, which Purge replaces.
+// DropIndexes deletes, after an erasure, every index file of a locked-out collection but the one that answers and
+// those being assembled to answer. It returns the number of files, with those, which Purge sees replaced.
 func DropIndexes(tx *gorm.DB, c *models.Collection) (int64, error) {
 	var runs []models.Run
 	if err := tx.Find(&runs, "collection_id = ? AND status IN ('compiling', 'compiled')", c.ID).Error; err != nil {
@@ -18,9 +18,11 @@ func DropIndexes(tx *gorm.DB, c *models.Collection) (int64, error) {
 	for _, run := range runs {
 		n, err := int64(1), error(nil)
 		switch {
+		case run.Status == models.RunCompiling && run.Stage != stageAssembling:
+			continue
+		case run.Status == models.RunCompiling && run.Purpose == models.RunTrial:
+			_, err = blob.DeleteOf(tx, run.ID) // its assembly starts again
 		case run.Status == models.RunCompiling:
-			// The run goes on: its assembly meets the fence, and starts again.
-			n, err = blob.DeleteOf(tx, run.ID)
 		case run.ID != c.RunID:
 			n, err = release(tx, run.ID)
 		}
@@ -36,6 +38,16 @@ func DropIndexes(tx *gorm.DB, c *models.Collection) (int64, error) {
 // Purge reports whether a locked collection is free of indexes from before an epoch, and otherwise sees
 // that it soon will be. The old index answers until its replacement is whole, or has failed.
 func (s *Service) Purge(tx *gorm.DB, c *models.Collection, epoch int64) (bool, error) {
+	if replaced, err := s.replaceActive(tx, c, epoch); err != nil || !replaced {
+		return false, err
+	}
+	var assembling int64
+	err := tx.Model(&models.Run{}).Where("collection_id = ? AND status = 'compiling' AND stage = ? AND purpose <> 'trial' AND epoch < ?",
+		c.ID, stageAssembling, epoch).Count(&assembling).Error
+	return assembling == 0, err
+}
+
+func (s *Service) replaceActive(tx *gorm.DB, c *models.Collection, epoch int64) (replaced bool, err error) {
 	active, err := findRun(tx, c.RunID)
 	if err != nil || active.Status != models.RunCompiled || active.Epoch >= epoch {
 		return true, err

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"rankloop/internal/analysis"
+	"rankloop/internal/blob"
 	"rankloop/internal/catalog"
 	"rankloop/internal/corpus"
 	"rankloop/internal/embed"
@@ -39,9 +40,9 @@ type work struct {
 	collection models.Collection
 }
 
-// fence keeps what the attempt has read from being written after an erasure.
-func (w *work) fence(tx *gorm.DB) error {
-	return corpus.Fence(tx, w.collection.ID, w.collection.Epoch)
+// fence keeps what the attempt has read of some contents from being written after one of them is erased.
+func (w *work) fence(tx *gorm.DB, contents []int64) error {
+	return corpus.FenceContents(tx, w.collection.ID, w.collection.Epoch, contents)
 }
 
 // update changes the run, unless it has ended.
@@ -136,6 +137,10 @@ func (s *Service) fanOut(ctx context.Context, w *work, kind jobs.Kind, stage str
 	}
 	return w.attempt.Complete(ctx, nil, func(tx *gorm.DB) error {
 		if err := w.update(tx, map[string]any{"stage": stage, "done": done, "total": total}); err != nil {
+			return err
+		}
+		// An assembly that was given up has left pieces, which no erasure would wait for now.
+		if _, err := blob.DeleteOf(tx, w.Run); err != nil {
 			return err
 		}
 		for _, b := range batches {

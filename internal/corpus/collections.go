@@ -124,11 +124,29 @@ func LockOut(tx *gorm.DB, id int64) (*models.Collection, error) { return lock(tx
 // Fence goes first in a transaction that writes something derived from documents.
 // It fails with ErrErased unless the collection is still in the epoch in which they were read.
 func Fence(tx *gorm.DB, id, epoch int64) error {
-	collection, err := lock(tx, id, "KEY SHARE")
-	if err == nil && collection.Epoch != epoch {
+	now, err := HoldEpoch(tx, id)
+	if err == nil && now != epoch {
 		return ErrErased
 	}
 	return err
+}
+
+// FenceContents is Fence for what derives from some distinct contents alone. The erasure of others does not stop it.
+func FenceContents(tx *gorm.DB, id, epoch int64, contents []int64) error {
+	if err := Fence(tx, id, epoch); !errors.Is(err, ErrErased) {
+		return err
+	}
+	left, err := Surviving(tx, contents)
+	if err == nil && len(left) < len(contents) {
+		return ErrErased
+	}
+	return err
+}
+
+// HoldEpoch reads a collection's epoch, and keeps erasures out until the transaction ends.
+func HoldEpoch(tx *gorm.DB, id int64) (int64, error) {
+	collection, err := lock(tx, id, "KEY SHARE")
+	return collection.Epoch, err
 }
 
 func lock(tx *gorm.DB, id int64, strength string) (*models.Collection, error) {

@@ -54,6 +54,11 @@ func Erase(tx *gorm.DB, collection *models.Collection, ids []string) (erased Era
 	return erased, err
 }
 
+// Surviving returns those of the contents that have not been erased or deleted.
+func Surviving(db *gorm.DB, contents []int64) ([]int64, error) {
+	return models.QuerySet(db, models.Column[int64], `SELECT id FROM contents WHERE id = ANY($1)`, contents)
+}
+
 // Anonymise takes the ids off the tombstones up to an epoch, once no index holds their documents.
 func Anonymise(tx *gorm.DB, collectionID, epoch int64) error {
 	return tx.Exec(`UPDATE tombstones SET document_id = NULL, source_digest = NULL

@@ -73,7 +73,7 @@ type documentsArgs struct {
 	Counts     map[string]int64 `json:"counts"`
 }
 
-// Erase commits the tombstones, and with them the deletion of every copy but the index that answers. A job replaces that.
+// Erase commits the tombstones, and with them the deletion of every copy but the indexes that answer or are about to. A job replaces those.
 func (d *Documents) Erase(ctx context.Context, caller access.Caller, slug string, ids []string) (DocumentsReceipt, error) {
 	found, err := d.corpus.Find(ctx, caller, slug, access.CollectionsCompile)
 	if err != nil {

@@ -1,6 +1,8 @@
 package erasure_test
 
 import (
+	"cmp"
+	"fmt"
 	"testing"
 	"time"
 
@@ -97,4 +99,33 @@ func TestARunningCompileCannotBringTextBack(t *testing.T) {
 	if holding := bed.TablesHolding("zebra"); len(holding) > 0 || vectors != 1 {
 		t.Errorf("the text is in %v, and there are %d vectors", holding, vectors)
 	}
+}
+
+func TestAStreamOfErasuresDoesNotStarveACompile(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	notes := map[string]string{}
+	for i := range 3000 {
+		notes[fmt.Sprintf("note%04d", i)] = fmt.Sprintf("Badge holder%04d is on the list.", i)
+	}
+	c := bed.Account().Collection()
+	c.Post(c.WorldPath(c.Snapshot(testbed.Documents(notes)))+"/activate", nil).Want(202)
+
+	// There is no pause between erasures, so each assembly meets several.
+	var first, last *testbed.Reply
+	erased := 0
+	for ; first == nil || c.Get(c.Path+"/erasures/"+first.String("id")).String("status") != "completed" ||
+		c.Get(c.Path).String("retrievalIndex.status") != "compiled"; erased++ {
+		if erased == len(notes)/2 {
+			t.Fatal("no index was finished while erasures kept coming")
+		}
+		last = c.Post(c.Path+"/erasures", testbed.M{"documentIds": []string{fmt.Sprintf("note%04d", erased)}}).Want(202)
+		first = cmp.Or(first, last)
+		c.Post(c.Path+"/search", testbed.M{"query": fmt.Sprintf("holder%04d", erased)}).Lacks(fmt.Sprintf("note%04d", erased))
+	}
+	awaitReceipt(t, c, last)
+	if holding := bed.TablesHolding(fmt.Sprintf("holder%04d", erased-1)); len(holding) > 0 {
+		t.Errorf("the last text is still in %v", holding)
+	}
+	wantDocuments(c, "holder2999", "note2999")
 }
