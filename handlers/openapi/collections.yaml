@@ -398,13 +398,14 @@ components:
             createdAt: {type: string, format: date-time}
     Document:
       type: object
+      description: Other members become metadata.
       required: [text]
       properties:
         id: {oneOf: [{type: string}, {type: number}], description: "Required, under this name or as _id."}
         _id: {oneOf: [{type: string}, {type: number}]}
         text: {type: string, nullable: true}
         title: {type: string}
-        uri: {type: string}
+        uri: {type: string, description: Also taken as url.}
         metadata: {type: object}
         entities: {type: array, items: {type: string}}
         claims: {type: array, items: {type: string}}

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -63,7 +64,17 @@ func (u *upload) add(loc fault.Loc, d document) error {
 	return nil
 }
 
-func (u *upload) addRecord(problems *fault.Problems, loc fault.Loc, id string, record Record) error {
+// addRecord puts the others, which are not a document's fields, beneath the record's own metadata.
+func (u *upload) addRecord(problems *fault.Problems, loc fault.Loc, id string, record Record, others map[string]any) (err error) {
+	var given map[string]jsontext.Value
+	if len(others) > 0 && (len(record.Metadata) == 0 || json.Unmarshal(record.Metadata, &given) == nil) {
+		for field, value := range given {
+			others[field] = value
+		}
+		if record.Metadata, err = json.Marshal(others); err != nil {
+			problems.Add(loc, "string_unicode", "Must be UTF-8 text without NUL.")
+		}
+	}
 	d, err := newRecord(problems, loc, id, record)
 	if err != nil {
 		return err
@@ -129,9 +140,11 @@ func (e *eachItem) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 func (u *upload) addJSON(index int, item jsontext.Value) error {
 	var fields struct {
 		Record
-		ID      name               `json:"id"`
-		OtherID name               `json:"_id"`
-		Text    wire.Field[string] `json:"text"`
+		ID      name                      `json:"id"`
+		OtherID name                      `json:"_id"`
+		Text    wire.Field[string]        `json:"text"`
+		URL     string                    `json:"url"`
+		Others  map[string]jsontext.Value `json:",embed"`
 	}
 	var problems fault.Problems
 	loc := fault.Body("documents", index)
@@ -147,10 +160,15 @@ func (u *upload) addJSON(index int, item jsontext.Value) error {
 	if !fields.Text.Null {
 		fields.Text.Required(&problems, loc.At("text"))
 	}
-	if fields.Record.Text = fields.Text.Value; fields.ID == "" {
-		fields.ID = fields.OtherID
+	record := fields.Record
+	record.Text, record.URI = fields.Text.Value, cmp.Or(record.URI, fields.URL)
+	others := make(map[string]any, len(fields.Others))
+	for field, value := range fields.Others {
+		if value.Kind() != 'n' {
+			others[field] = value
+		}
 	}
-	return u.addRecord(&problems, loc, string(fields.ID), fields.Record)
+	return u.addRecord(&problems, loc, string(cmp.Or(fields.ID, fields.OtherID)), record, others)
 }
 
 // FromTable reads CSV or JSON Lines. Columns that are not a document's fields become its metadata.
@@ -171,16 +189,7 @@ func (u *upload) addTable(loc fault.Loc, body io.Reader, format table.Format) er
 			Text: row.Text["text"], Title: row.Text["title"], URI: row.Text["uri"], Metadata: jsontext.Value(row.Text["metadata"]),
 			Entities: row.Lists["entities"], Claims: row.Lists["claims"],
 		}
-		var given map[string]jsontext.Value
-		if len(row.Others) > 0 && (len(record.Metadata) == 0 || json.Unmarshal(record.Metadata, &given) == nil) {
-			for field, value := range given {
-				row.Others[field] = value
-			}
-			if record.Metadata, err = json.Marshal(row.Others); err != nil {
-				problems.Add(loc.At("lines", row.Line), "string_unicode", "Must be UTF-8 text without NUL.")
-			}
-		}
-		if err := u.addRecord(&problems, loc.At("lines", row.Line), row.Text["id"], record); err != nil {
+		if err := u.addRecord(&problems, loc.At("lines", row.Line), row.Text["id"], record, row.Others); err != nil {
 			return err
 		}
 	}

@@ -35,16 +35,28 @@ func sendFiles(t *testing.T, c *testbed.Collection, files, fields map[string]str
 func TestEveryFormatGivesTheDigestThatAClientCanCompute(t *testing.T) {
 	t.Parallel()
 	api := testbed.Start(t).Account()
-	want := digest(`{"entities":["Ada"],"metadata":{"n":9007199254740993,"team":"a"},"text":"Grüße <b>\nzwei","title":"T"}`)
+	want := digest(`{"entities":["Ada"],"metadata":{"n":9007199254740993,"team":"a"},"text":"Grüße <b>\nzwei","title":"T","uri":"/7"}`)
 	for mediaType, body := range map[string]string{
-		"application/json":     `{"documents":[{"_id":7,"title":"T","text":"Gr\u00fcße <b>\nzwei","entities":["Ada"],"metadata":{"team":"a", "n":9007199254740993}}]}`,
-		"application/x-ndjson": "\n" + `{"id":7,"title":"T","text":"Grüße <b>\nzwei","entities":["Ada"],"team":"a","n":9007199254740993}` + "\r\n",
-		"text/csv":             "\ufeffID;Title;Text;Entities;team;metadata\r\n7;T;\"Grüße <b>\nzwei\";Ada;a;\"{\"\"n\"\":9007199254740993}\"\r\n",
+		"application/json":     `{"documents":[{"_id":7,"title":"T","text":"Gr\u00fcße <b>\nzwei","entities":["Ada"],"url":"/7","team":"a","note":null,"metadata":{ "n":9007199254740993}}]}`,
+		"application/x-ndjson": "\n" + `{"id":7,"title":"T","text":"Grüße <b>\nzwei","entities":["Ada"],"uri":"/7","team":"a","n":9007199254740993}` + "\r\n",
+		"text/csv":             "\ufeffID;Title;Text;Entities;URL;Team;metadata\r\n7;T;\"Grüße <b>\nzwei\";Ada;/7;a;\"{\"\"n\"\":9007199254740993}\"\r\n",
 	} {
 		c := api.Collection()
 		c.Post(c.Path+"/documents", body, "Content-Type", mediaType).Want(200).Has(M{"received": 1, "changed": 1})
 		c.Post(c.Path+"/documents", body, "Content-Type", mediaType).Want(200).Has(M{"changed": 0, "unchanged": 1})
 		c.Get(c.Path + "/documents").Want(200).Has(M{"data.0.id": "7", "data.0.digest": want})
+	}
+}
+
+func TestACSVColumnIsFilteredHoweverItsHeaderWasTyped(t *testing.T) {
+	t.Parallel()
+	c := testbed.Start(t).Account().Collection()
+	c.Post(c.Path+"/documents", "id,text,Team\na,note,ops\nb,note,sales\n", "Content-Type", "text/csv").Want(200)
+	c.Post(c.Path+"/documents", "id,text,team\nc,note,ops\n", "Content-Type", "text/csv").Want(200)
+	c.Post(c.Path+"/worlds", nil).Want(201)
+	c.Activate(1)
+	for _, name := range []string{"team", "Team"} {
+		c.Post(c.Path+"/search", M{"query": "note", "filter": M{name: "ops"}}).Want(200).Has(M{"results.*.metadata.team": []string{"ops", "ops"}})
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,21 +34,29 @@ func ParseFilter(data []byte) (Filter, error) {
 	}
 	var f Filter
 	for field, value := range object {
-		var ranges []keyRange
-		switch v := value.(type) {
-		case map[string]any:
-			ranges, err = parseBounds(field, v)
-		case []any:
-			ranges, err = parseValues(field, v)
-		default:
-			ranges, err = parseValues(field, []any{v})
+		var either []keyRange
+		// A CSV file's headers become lower-case keys, and are still found as they were typed.
+		for _, spelling := range slices.Compact([]string{field, strings.ToLower(field)}) {
+			ranges, err := parseCondition(spelling, value)
+			if err != nil {
+				return Filter{}, err
+			}
+			either = append(either, ranges...)
 		}
-		if err != nil {
-			return Filter{}, err
-		}
-		f.conditions = append(f.conditions, ranges)
+		f.conditions = append(f.conditions, either)
 	}
 	return f, nil
+}
+
+func parseCondition(field string, value any) ([]keyRange, error) {
+	switch v := value.(type) {
+	case map[string]any:
+		return parseBounds(field, v)
+	case []any:
+		return parseValues(field, v)
+	default:
+		return parseValues(field, []any{v})
+	}
 }
 
 func parseValues(field string, values []any) ([]keyRange, error) {

@@ -137,10 +137,22 @@ func (r *Record) setList(column *Column, items []string) {
 	r.Lists[column.Name] = items
 }
 
-func (r *Record) setOther(name string, value any) {
-	if value == "" {
+// addCell stores a cell that was not asked for. Exports repeat a header for each item of a list.
+func (r *Record) addCell(name, cell string) {
+	if cell == "" {
 		return
 	}
+	switch earlier := r.Others[name].(type) {
+	case string:
+		r.setOther(name, []string{earlier, cell})
+	case []string:
+		r.setOther(name, append(earlier, cell))
+	default:
+		r.setOther(name, cell)
+	}
+}
+
+func (r *Record) setOther(name string, value any) {
 	if r.Others == nil {
 		r.Others = map[string]any{}
 	}

@@ -189,7 +189,7 @@ func (r *csvReader) record(line int, cells []string) (Record, error) {
 				return Record{}, err
 			}
 		case r.header.names[i] != "": // a column with no name is a row number or a margin
-			record.setOther(r.header.names[i], cells[i])
+			record.addCell(strings.ToLower(r.header.names[i]), cells[i])
 		}
 	}
 	return record, nil

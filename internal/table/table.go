@@ -54,8 +54,8 @@ type Record struct {
 	Text map[string]string
 	// Lists has the List columns.
 	Lists map[string][]string
-	// Others has the columns that were not asked for, under the file's own names. Values from CSV are strings;
-	// those from JSON Lines are jsontext.Value, so that long numbers keep their digits.
+	// Others has the columns that were not asked for, From CSV, names are in lower case and a value is a string, or a []string
+	// where the header repeats a name. From JSON Lines, names are as written and a value is a jsontext.Value, which keeps every digit.
 	Others map[string]any
 }
 

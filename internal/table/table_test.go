@@ -98,13 +98,15 @@ func TestFilesAsSavedGiveTheSameRecords(t *testing.T) {
 func TestOtherColumnsAndJSONValues(t *testing.T) {
 	text := map[string]string{"anchor": "12345678901234567890", "positive": "p", "metadata": `{"a":1}`}
 	for format, c := range map[table.Format]struct {
-		file        string
-		query, year any
+		file   string
+		others map[string]any
 	}{
-		table.CSV:       {",query,anchor,positive,metadata,Year,note\n0,q,12345678901234567890,p,\"{\"\"a\"\":1}\",2024,", "q", "2024"},
-		table.JSONLines: {"\n" + `{"query":"q","anchor":12345678901234567890,"positive":"p","metadata":{"a":1},"Year":2024,"note":null}`, jsontext.Value(`"q"`), jsontext.Value("2024")},
+		table.CSV: {",query,anchor,positive,metadata,Year,note,Label,label,label,LABEL\n0,q,12345678901234567890,p,\"{\"\"a\"\":1}\",2024,,a,,b,c",
+			map[string]any{"query": "q", "year": "2024", "label": []string{"a", "b", "c"}}},
+		table.JSONLines: {"\n" + `{"query":"q","anchor":12345678901234567890,"positive":"p","metadata":{"a":1},"Year":2024,"note":null}`,
+			map[string]any{"query": jsontext.Value(`"q"`), "Year": jsontext.Value("2024")}},
 	} {
-		want := []table.Record{{Line: 2, Text: text, Others: map[string]any{"query": c.query, "Year": c.year}}}
+		want := []table.Record{{Line: 2, Text: text, Others: c.others}}
 		if got, err := readAll(strings.NewReader(c.file), format, pairColumns); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", format, got, err)
 		}
