@@ -142,6 +142,9 @@ export const meta = {
 import duties are prose.
 `)
 	wantRegions(t, doc, "Install #setup: Install Run this if a < b, or <Keep a={1}>. import kept from 'code' import duties are prose.")
+	if first := doc.Source[doc.Regions[0].Start:]; !strings.HasPrefix(first, "# Install") {
+		t.Errorf("the first region starts with %.20q", first)
+	}
 }
 
 func TestRecord(t *testing.T) {

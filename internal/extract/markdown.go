@@ -51,7 +51,9 @@ func readMarkdown(source string, mdx bool) (Document, error) {
 	root := newMarkdownParser(len(source), mdx).Parse(text.NewReader(m.parsed))
 	headings := m.showWords(root)
 	m.findMarkup(front.end)
-	m.addBlocks(root, span{front.end, len(source)}, m.nameHeadings(headings))
+	// The first region does not open with the imports of an MDX file.
+	start := max(front.end, bytes.LastIndexByte(m.parsed[:len(m.parsed)-len(bytes.TrimLeft(m.parsed, " \t\r\n"))], '\n')+1)
+	m.addBlocks(root, span{start, len(source)}, m.nameHeadings(headings))
 	if at := strings.Index(source[:front.end], front.title); len(m.blocks) == 0 && at >= 0 {
 		m.add(block{span: span{at, at + len(front.title)}})
 	}

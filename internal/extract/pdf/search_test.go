@@ -14,11 +14,15 @@ func word(t *testing.T, paragraph string) []byte {
 	t.Helper()
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
-	part, err := archive.Create("word/document.xml")
-	stores.Must(t, err)
-	_, err = part.Write([]byte(`<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>` +
-		paragraph + `</w:t></w:r></w:p></w:body></w:document>`))
-	stores.Must(t, err)
+	for name, content := range map[string]string{
+		"_rels/.rels":       `<Relationships><Relationship Type="relationships/officeDocument" Target="word/document.xml"/></Relationships>`,
+		"word/document.xml": `<document><body><p><r><t>` + paragraph + `</t></r></p></body></document>`,
+	} {
+		part, err := archive.Create(name)
+		stores.Must(t, err)
+		_, err = part.Write([]byte(content))
+		stores.Must(t, err)
+	}
 	stores.Must(t, archive.Close())
 	return file.Bytes()
 }
