@@ -19,8 +19,8 @@ import (
 
 const (
 	maxErasedDocuments = 10_000
-	// purgePoll is how long the job waits before it looks at the new index again.
-	purgePoll = 100 * time.Millisecond
+	// purgePoll is how long the job waits for a switch to wake it. A compile that fails makes none.
+	purgePoll = time.Second
 )
 
 var documentsKind = jobs.Kind{Name: "erase:documents", Lane: jobs.Erasure, Keep: true}
@@ -49,6 +49,7 @@ type DocumentsHook func(tx *gorm.DB, collection *models.Collection, documentIDs 
 func NewDocuments(db *gorm.DB, corpus *corpus.Service, compile *compile.Service, queue *jobs.Service) *Documents {
 	d := &Documents{db: db, corpus: corpus, compile: compile, jobs: queue}
 	queue.Handle(documentsKind, jobs.Handler{Do: d.finish})
+	compile.OnSwitch(wakeErasures)
 	return d
 }
 
@@ -157,9 +158,13 @@ func (d *Documents) finish(ctx context.Context, attempt *jobs.Attempt) error {
 	if err != nil || purged {
 		return err
 	}
-	// Going back to the queue frees the slot for the new index's own job. A delay there would wait for the sweep.
-	time.Sleep(purgePoll)
-	return jobs.Later(0)
+	return jobs.Later(purgePoll)
+}
+
+// wakeErasures has a collection's waiting erasures look at its new index now.
+func wakeErasures(tx *gorm.DB, c *models.Collection, _ models.Run) error {
+	return tx.Exec(`UPDATE jobs SET not_before = now() WHERE id IN (
+		SELECT id FROM jobs WHERE subject = ? AND kind = ? AND status = 'queued' FOR UPDATE SKIP LOCKED)`, corpus.Subject(c.ID), documentsKind.Name).Error
 }
 
 // Receipt reads one of a collection's erasures.
