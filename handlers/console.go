@@ -9,6 +9,6 @@ import (
 func (s *server) mountConsole(engine *gin.Engine) error {
 	return console.Mount(engine, console.Parts{
 		App: s.App, Authenticate: s.authenticate, Refusal: recordRefusal, QueuesPath: queuesPath,
-		ServesFeedback: s.settings.Serve != "search", ServesSearch: s.settings.ServesSearch(),
+		ServesFeedback: s.settings.ServesFeedback(), ServesSearch: s.settings.ServesSearch(),
 	})
 }

@@ -1,6 +1,6 @@
 package handlers
 
-import "slices"
+import "rankloop/internal/access"
 
 const (
 	projectPath     = "/api/v1/projects/:owner/:project"
@@ -19,7 +19,7 @@ func (s *server) openRoutes() []route {
 	}
 }
 
-// routes is the whole authenticated API.
+// routes is the whole authenticated API: what every replica serves, then each of the two halves.
 func (s *server) routes() []route {
 	queues := forOperators(s.queueDashboard())
 	all := []route{
@@ -61,15 +61,79 @@ func (s *server) routes() []route {
 		{"GET", projectPath + "/models/:model/revisions", s.inProject(s.listRevisions)},
 		{"POST", projectPath + "/models/:model/revisions", s.inProject(s.addRevision)},
 	}
-	if s.settings.Serve != "search" {
-		all = append(all, s.feedbackRoutes()...)
+	feedback := []route{
+		{"POST", datasetPath + "/retrieval-events", s.inFeedback(access.FeedbackReport, s.reportEvent)},
+		{"POST", datasetPath + "/retrieval-events/batch", s.inFeedback(access.FeedbackReport, s.reportBatch)},
+		{"GET", datasetPath + "/retrieval-events", s.inFeedback(access.FeedbackReview, s.listEvents)},
+		{"GET", datasetPath + "/retrieval-events/:event", s.inFeedback(access.FeedbackReview, s.showEvent)},
+		{"PATCH", datasetPath + "/retrieval-events/:event", s.inFeedback(access.FeedbackReview, s.setEventState)},
+		{"POST", datasetPath + "/retrieval-events/:event/promote", s.inFeedback(access.FeedbackReview, s.promoteEvent)},
+		{"POST", datasetPath + "/retrieval-skips", s.inFeedback(access.FeedbackReview, s.skipEvents)},
+		{"GET", datasetPath + "/retrieval-settings", s.inFeedback(access.FeedbackReview, s.showSettings)},
+		{"PATCH", datasetPath + "/retrieval-settings", s.setLimits},
+		{"GET", datasetPath + "/retrieval-export", s.inDataset(s.exportEvents)},
+
+		{"GET", datasetPath + "/examples", s.inDataset(s.listPairs)},
+		{"POST", datasetPath + "/examples", s.inDataset(s.createPair)},
+		{"POST", datasetPath + "/examples/import", s.inDataset(s.importPairs)},
+		{"GET", datasetPath + "/examples/export", s.inDataset(s.exportPairs)},
+		{"GET", datasetPath + "/examples/:id", s.inDataset(s.showPair)},
+		{"PATCH", datasetPath + "/examples/:id", s.inDataset(s.editPair)},
+		{"DELETE", datasetPath + "/examples/:id", s.inDataset(s.deletePair)},
+
+		{"GET", datasetPath + "/erasures", s.inDataset(s.listDatasetErasures)},
+		{"POST", datasetPath + "/erasures", s.inDataset(s.eraseFromDataset)},
+		{"GET", datasetPath + "/erasures/:id", s.inDataset(s.showDatasetErasure)},
+		{"DELETE", datasetPath + "/erasures/:id", s.inDataset(s.callOffErasure)},
+	}
+	search := []route{
+		{"POST", collectionPath + "/search", s.search},
+		{"GET", collectionsPath, s.listCollections},
+		{"POST", collectionsPath, s.createCollection},
+		{"GET", collectionPath, s.showCollection},
+		{"PATCH", collectionPath, s.reconfigureCollection},
+		{"DELETE", collectionPath, s.deleteCollection},
+
+		{"GET", collectionPath + "/documents", s.listDocuments},
+		{"POST", collectionPath + "/documents", s.uploadDocuments},
+		{"DELETE", collectionPath + "/documents", s.removeDocument},
+		{"GET", collectionPath + "/sources/:digest", s.showSource},
+		{"POST", collectionPath + "/erasures", s.eraseDocuments},
+		{"GET", collectionPath + "/erasures/:id", s.showDocumentErasure},
+
+		{"GET", collectionPath + "/worlds", s.listWorlds},
+		{"POST", collectionPath + "/worlds", s.createWorld},
+		{"GET", collectionPath + "/worlds/:version", s.showWorld},
+		{"DELETE", collectionPath + "/worlds/:version", s.deleteWorld},
+		{"GET", collectionPath + "/worlds/:version/changes", s.showWorldChanges},
+		{"POST", collectionPath + "/worlds/:version/activate", s.activateWorld},
+		{"POST", collectionPath + "/retrieval-index", s.rebuildIndex},
+
+		{"GET", collectionPath + "/tunings", s.listTunings},
+		{"POST", collectionPath + "/tunings", s.startTuning},
+		{"GET", collectionPath + "/tunings/:id", s.showTuning},
+		{"POST", collectionPath + "/tunings/:id/activate", s.activateTuning},
+		{"POST", collectionPath + "/tunings/:id/inbox", s.sendToInbox},
+		{"DELETE", collectionPath + "/active-tuning", s.deactivateTuning},
+
+		{"GET", collectionPath + "/evaluations", s.listEvaluations},
+		{"POST", collectionPath + "/evaluations", s.startEvaluation},
+		{"GET", collectionPath + "/evaluations/:id", s.showEvaluation},
+		{"DELETE", collectionPath + "/evaluations/:id", s.deleteEvaluation},
+		{"POST", collectionPath + "/evaluations/:id/inbox", s.sendToInbox},
+
+		{"GET", datasetPath + "/evaluations", s.inDataset(s.listReorderings)},
+		{"POST", datasetPath + "/evaluations", s.inDataset(s.startReordering)},
+		{"GET", datasetPath + "/evaluations/:id", s.inDataset(s.showReordering)},
+
+		{"POST", "/api/openai/v1/embeddings", s.embedWithBase},
+		{"POST", "/api/projects/:owner/:project/openai/v1/embeddings", s.inProject(s.embedWithHosted)},
+	}
+	if s.settings.ServesFeedback() {
+		all = append(all, feedback...)
 	}
 	if s.settings.ServesSearch() {
-		all = slices.Concat(all, s.worldRoutes(), s.learningRoutes(), []route{
-			{"POST", collectionPath + "/search", s.search},
-			{"POST", "/api/openai/v1/embeddings", s.embedWithBase},
-			{"POST", "/api/projects/:owner/:project/openai/v1/embeddings", s.inProject(s.embedWithHosted)},
-		})
+		all = append(all, search...)
 	}
 	return all
 }

@@ -41,6 +41,9 @@ func (s *Settings) Check() error {
 	return nil
 }
 
+// ServesFeedback reports whether this replica answers for events and pairs.
+func (s Settings) ServesFeedback() bool { return s.Serve != "search" }
+
 // ServesSearch reports whether this replica answers for collections and embeddings, and so needs models.
 func (s Settings) ServesSearch() bool { return s.Serve != "feedback" }
 

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -40,5 +39,6 @@ func live(parts Parts, run func(ctx context.Context, a *App) error) error {
 	watching, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
 	go models.Watch(watching, a.DB)
-	return errors.Join(run(ctx, a), a.Close())
+	defer a.Close()
+	return run(ctx, a)
 }

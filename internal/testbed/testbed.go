@@ -68,7 +68,7 @@ func serve(t testing.TB, settings config.Environment, changes []config.Environme
 	}
 	a, err := app.Open(t.Context(), settings, app.Parts{Queue: tasks.NewQueue})
 	stores.Must(t, err)
-	t.Cleanup(func() { stores.Must(t, a.Close()) })
+	t.Cleanup(a.Close)
 	handler, err := handlers.New(a)
 	stores.Must(t, err)
 	server := httptest.NewServer(handler)
