@@ -4,6 +4,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -84,14 +85,8 @@ func timed(total *time.Duration) func() {
 func (s *search) retrieve(ctx context.Context) {
 	var lexical, dense []index.Match
 	if s.wants(Dense) {
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			lexical = s.lexical()
-		}()
 		var err error
-		dense, err = s.dense(ctx)
-		<-done
+		together(func() { lexical = s.lexical() }, func() { dense, err = s.dense(ctx) })
 		s.degrade("dense retrieval", err)
 	} else {
 		lexical = s.lexical()
@@ -114,6 +109,22 @@ func (s *search) retrieve(ctx context.Context) {
 	defer timed(&s.Timings.Fuse)()
 	s.Candidates = pool.candidates
 	s.Weights.Fuse(s.Candidates)
+}
+
+// together runs both, and has either's panic, or fault in a mapped index, reach the caller instead of ending the process.
+func together(first, second func()) {
+	ended := make(chan any)
+	go func() {
+		defer func() { ended <- recover() }()
+		debug.SetPanicOnFault(true)
+		first()
+	}()
+	defer func() {
+		if cause := <-ended; cause != nil {
+			panic(cause)
+		}
+	}()
+	second()
 }
 
 func (s *search) lexical() []index.Match {

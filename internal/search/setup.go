@@ -84,14 +84,15 @@ func (u *SetUp) Search(ctx context.Context, request pipeline.Request) (pipeline.
 	if u.tuned != nil && u.tuned.overlay != nil {
 		p = u.tuned.overlay.Tune(p, u.tuned.settings)
 	}
-	found, err := p.Search(ctx, request, u.gate.admits)
+	var found pipeline.Result
+	err := u.file.read(func() (err error) {
+		found, err = p.Search(ctx, request, u.gate.admits)
+		return err
+	})
 	if u.tuned != nil && u.tuned.degradation != "" {
 		found.Degradations = append(found.Degradations, u.tuned.degradation)
 	}
-	if err == nil {
-		err = u.check()
-	}
-	return found, err
+	return found, cmp.Or(u.check(), err)
 }
 
 // check throws away a copy that was written to, and whatever was read from it.
