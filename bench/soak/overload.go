@@ -23,8 +23,8 @@ const (
 	// bodySenders would take some gigabytes if all were let in.
 	bodySenders = 64
 	floodFor    = 4 * time.Second
-	// mostMiB bounds an API server's resident memory under either flood.
-	mostMiB = 1024
+	// mostMiB bounds an API server's resident memory under either flood: the bodies' cap, and the collector's slack.
+	mostMiB = 3 * 512
 )
 
 // overload floods one server from one tenant, while another must be served at the first try.

@@ -158,3 +158,17 @@ func TestAWorkspaceHasFewBatchesInFlight(t *testing.T) {
 		t.Error("an ended batch did not make room for exactly one")
 	}
 }
+
+type refusingQueue struct{}
+
+func (refusingQueue) Enqueue(context.Context, models.Job) error { return errors.New("away") }
+
+func TestAJobThatTheQueueRefusedGoesWithTheNextSweep(t *testing.T) {
+	f := setUp(t)
+	cutOff := f
+	cutOff.Service = jobs.New(f.db, refusingQueue{}, jobs.Settings{BulkInFlight: 2, Lease: time.Hour})
+	cutOff.start(single, 1, "")
+	if sent, err := f.Sweep(t.Context()); sent != 1 || err != nil {
+		t.Errorf("the sweep sent %d: %v", sent, err)
+	}
+}
