@@ -77,6 +77,8 @@ type shop struct {
 	t       *testing.T
 	bed     *testbed.Bed
 	service *inferencetest.Server
+	// asking starts the queries of ask.
+	asking string
 }
 
 func openShop(t *testing.T) *shop {
@@ -86,7 +88,7 @@ func openShop(t *testing.T) *shop {
 	bed := testbed.Start(t, config.Environment{
 		"RANKLOOP_EMBEDDER": service.URL, "RANKLOOP_EMBEDDER_MODEL": "test", "RANKLOOP_RERANKER": service.URL, "RANKLOOP_RERANKER_MODEL": "test",
 	})
-	return &shop{bed.Account().Publish(documents()), t, bed, service}
+	return &shop{bed.Account().Publish(documents()), t, bed, service, "my"}
 }
 
 func (s *shop) add(all ...M) *shop {
@@ -111,17 +113,24 @@ func (s *shop) activate(tuning *testbed.Reply) *testbed.Reply {
 	return s.Post(s.tuningPath(tuning)+"/activate", M{})
 }
 
-// tuned is a shop whose reviews have been learned and switched to.
-func tuned(t *testing.T) (*shop, *testbed.Reply) {
-	s := openShop(t).add(reviewed(rightly)...)
-	return s, s.activate(s.tune()).Want(200)
+// tuned is a shop that has learned the reviews of a few articles. They are too few to choose settings on, which keeps it quick,
+// so it is asked in a review's very words.
+func tuned(t *testing.T, learned ...int) (*shop, *testbed.Reply) {
+	s, all := openShop(t), reviewed(rightly)
+	var some []M
+	for _, article := range learned {
+		some = append(some, all[article*len(askings):][:len(askings)]...)
+	}
+	s.asking = askings[0]
+	tuning := s.add(some...).tune()
+	return s, s.Post(s.tuningPath(tuning)+"/activate", M{"force": true}).Want(200)
 }
 
-// ask searches for an article in words that no review has used.
+// ask searches for an article by its nickname.
 func (s *shop) ask(article int) *testbed.Reply { return s.askOn(s.Client, article) }
 
 func (s *shop) askOn(client *testbed.Client, article int) *testbed.Reply {
-	return client.Post(s.Path+"/search", M{"query": "my " + nickname(article) + " gadget"}).Want(200)
+	return client.Post(s.Path+"/search", M{"query": s.asking + " " + nickname(article) + " gadget"}).Want(200)
 }
 
 // known counts the articles that their nickname finds first.

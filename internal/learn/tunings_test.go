@@ -101,7 +101,7 @@ func TestAVerdictLapsesWithItsBaseline(t *testing.T) {
 }
 
 func TestLabelsFollowTheirTextIntoLaterWorlds(t *testing.T) {
-	s, tuning := tuned(t)
+	s, tuning := tuned(t, 3, 4, 5)
 	for _, article := range []int{3, 4} {
 		s.Delete(s.Path + "/documents?id=" + idOf(article)).Want(204)
 	}
@@ -118,7 +118,7 @@ func TestLabelsFollowTheirTextIntoLaterWorlds(t *testing.T) {
 }
 
 func TestAnotherEmbedderNeverMeetsTheOldVectors(t *testing.T) {
-	s, _ := tuned(t)
+	s, _ := tuned(t, 9, 10, 11)
 	byMeaning := func() *testbed.Reply {
 		return s.Post(s.Path+"/search", M{"query": queryOf(9, 0), "sources": []string{"dense"}, "rerank": false})
 	}
@@ -141,7 +141,7 @@ func TestAnotherEmbedderNeverMeetsTheOldVectors(t *testing.T) {
 }
 
 func TestWithdrawnPairsStopShapingResultsAtOnce(t *testing.T) {
-	s, tuning := tuned(t)
+	s, tuning := tuned(t, 11, 12, 13, 20)
 	replica := s.On(s.bed.Replica())
 	forgotten := func(article int) {
 		t.Helper()
@@ -163,12 +163,11 @@ func TestWithdrawnPairsStopShapingResultsAtOnce(t *testing.T) {
 		forgotten(article)
 	}
 
-	secret := strings.Fields(tuning.String("wins.0.query"))
-	s.Finish(s.DatasetPath()+"/erasures", M{"containing": secret[len(secret)-2], "include_pairs": true}).Has(M{"erased_pairs": len(askings)})
-	s.Get(s.tuningPath(tuning)).Lacks(secret[len(secret)-2]).Has(M{"active": true})
-	if known := s.known(); known > articles-3 || known < articles-4 {
-		t.Errorf("%d articles are known", known)
-	}
+	s.askOn(replica, 13).Has(M{"results.0.documentId": idOf(13)})
+	s.Finish(s.DatasetPath()+"/erasures", M{"containing": word(5, 13), "include_pairs": true}).Has(M{"erased_pairs": len(askings)})
+	s.Get(s.tuningPath(tuning)).Lacks(word(5, 13)).Has(M{"active": true, "labels.pairs": len(askings)})
+	forgotten(13)
+	s.askOn(replica, 20).Has(M{"results.0.documentId": idOf(20)})
 
 	s.Delete(s.DatasetPath()).Want(204)
 	s.askOn(replica, 20).Has(M{"tuningId": nil})
@@ -179,7 +178,7 @@ func TestWithdrawnPairsStopShapingResultsAtOnce(t *testing.T) {
 }
 
 func TestAnErasedDocumentIsNotBroughtBackByItsLabels(t *testing.T) {
-	s, _ := tuned(t)
+	s, _ := tuned(t, 8)
 	s.evaluate(M{"judgments": []M{{"query": "box", "documentId": idOf(8)}}})
 	s.Post(s.Path+"/erasures", M{"documentIds": []string{idOf(8)}}).Want(202).Has(M{"erased.judgedQueries": 1})
 	s.Post(s.Path+"/search", M{"query": queryOf(8, 0), "limit": 100}).Want(200).Lacks(idOf(8))
@@ -190,7 +189,7 @@ func TestAnErasedDocumentIsNotBroughtBackByItsLabels(t *testing.T) {
 }
 
 func TestATuningThatCannotBeReadIsADegradation(t *testing.T) {
-	s, _ := tuned(t)
+	s, _ := tuned(t, 1)
 	s.bed.DB.Exec(`UPDATE tunings SET settings = '[]'`)
 	s.askOn(s.On(s.bed.Replica()), 1).Has(M{"degradations": []string{"tuning skipped: it cannot be loaded"}})
 }
