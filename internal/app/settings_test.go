@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -35,7 +34,7 @@ func TestASettingThatCannotWorkIsNamedAtStart(t *testing.T) {
 			a, err := app.Open(t.Context(), env, app.Parts{Queue: tasks.NewQueue})
 			if err == nil {
 				_, err = handlers.New(a)
-				err = errors.Join(err, a.Close())
+				a.Close()
 			}
 			if err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%s=%s gave %v", name, value, err)
