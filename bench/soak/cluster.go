@@ -116,7 +116,7 @@ func (c *cluster) signalPostgres(signal syscall.Signal) error {
 	return nil
 }
 
-// ready waits for every API server, and fails if any server has ended by itself.
+// ready waits for every API server, and fails if one has ended by itself.
 func (c *cluster) ready(ctx context.Context) error {
 	for _, api := range c.apis {
 		if err := until(ctx, api.name+" is ready", func() error {

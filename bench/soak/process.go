@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,13 +28,17 @@ type process struct {
 	ended chan struct{}
 }
 
+// start refuses to cover up a last life that crashed.
 func (p *process) start(more ...string) error {
+	if p.cmd != nil && p.cmd.ProcessState.ExitCode() > 0 {
+		return fmt.Errorf("%s ended by itself: %s", p.name, p.cmd.ProcessState)
+	}
 	log, err := os.OpenFile(p.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	cmd, ended := exec.Command(p.command[0], append(p.command[1:len(p.command):len(p.command)], more...)...), make(chan struct{})
+	cmd, ended := exec.Command(p.command[0], slices.Concat(p.command[1:], more)...), make(chan struct{})
 	cmd.Env, cmd.Stdout, cmd.Stderr = p.env, log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {

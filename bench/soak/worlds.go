@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -183,7 +184,7 @@ func (s *shelf) judge(found answer, began time.Time) error {
 	defer s.mu.Unlock()
 	texts, accepted := s.accepted[found.World.Version]
 	if !accepted {
-		return fmt.Errorf("it is only a candidate")
+		return errors.New("it is only a candidate")
 	}
 	missing := maps.Clone(texts)
 	for _, result := range found.Results {
