@@ -128,7 +128,8 @@ func Watch(ctx context.Context, db *gorm.DB) {
 	for ctx.Err() == nil {
 		// A refusal is no silence: callers get it as quickly. The second try tells
 		// a silent Postgres from this process having been paused itself.
-		l.setSilent(timedOut(beat()) && timedOut(beat()))
+		silent := timedOut(beat())
+		l.setSilent(silent && timedOut(beat()))
 		select {
 		case <-ctx.Done():
 		case <-time.After(beatEvery):

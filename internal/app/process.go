@@ -29,7 +29,7 @@ func live(parts Parts, run func(ctx context.Context, a *App) error) error {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: &level})))
 	a, err := Open(ctx, config.FromProcess(), parts)
 	if err != nil && ctx.Err() != nil {
-		return nil //nolint:nilerr // it was told to stop while it started
+		return nil // it was told to stop while it started
 	}
 	if err != nil {
 		return err

@@ -144,7 +144,7 @@ func (u *upload) addJSON(index int, item jsontext.Value) error {
 		OtherID name                      `json:"_id"`
 		Text    wire.Field[string]        `json:"text"`
 		URL     string                    `json:"url"`
-		Others  map[string]jsontext.Value `json:",embed"`
+		Others  map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // this JSON library has the option
 	}
 	var problems fault.Problems
 	loc := fault.Body("documents", index)
