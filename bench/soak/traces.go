@@ -16,8 +16,11 @@ import (
 	"rankloop/internal/index"
 )
 
-// querySecret is in every query, and so must be nowhere.
-const querySecret = "zqx000000q"
+const (
+	// querySecret is in every query, and so must be nowhere.
+	querySecret    = "zqx000000q"
+	unendedErasure = "an erasure that has not ended"
+)
 
 // traces lists, for each secret, the places that hold it.
 type traces map[string][]string
@@ -38,13 +41,19 @@ func (c *cluster) findTraces(ctx context.Context) (traces, error) {
 
 func (t traces) inTables(ctx context.Context, c *cluster) error {
 	tables, err := column[string](ctx, c, "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()")
+	const unended = "(SELECT id FROM jobs WHERE status IN ('queued', 'running'))"
+	sources := map[string]string{unendedErasure: "dataset_erasures WHERE id IN " + unended}
+	for _, table := range tables {
+		sources["table "+table] = pgx.Identifier{table}.Sanitize()
+	}
+	sources["table dataset_erasures"] += " WHERE id NOT IN " + unended
 	return errors.Join(err, c.inPostgres(ctx, func(conn *pgx.Conn) error {
-		for _, table := range tables {
+		for place, source := range sources {
 			// In binary form a bytea is its own bytes.
-			rows, _ := conn.Query(ctx, "SELECT * FROM "+pgx.Identifier{table}.Sanitize(), pgx.QueryResultFormats{pgx.BinaryFormatCode})
+			rows, _ := conn.Query(ctx, "SELECT * FROM "+source, pgx.QueryResultFormats{pgx.BinaryFormatCode})
 			for rows.Next() {
 				for _, value := range rows.RawValues() {
-					t.look("table "+table, value)
+					t.look(place, value)
 				}
 			}
 			if err := rows.Err(); err != nil {
@@ -104,25 +113,30 @@ func (t traces) inFiles(c *cluster) (err error) {
 	return err
 }
 
-// noTraces expects what has been erased so far to be gone. It waits only for replicas, which purge their caches on their own time.
+// noTraces expects what has been erased so far to be gone. It waits only for replicas, which purge their caches on their
+// own time, and for an erasure that was sent twice: each holds its search string until it has ended.
 func (s *soak) noTraces(ctx context.Context) (wrong error) {
 	erased := s.record.erasedSoFar()
 	erased[querySecret] = true
 	s.record.count("searches for erased text", 1)
-	err := until(ctx, "the caches are purged", func() error {
+	waited := map[string]bool{}
+	err := until(ctx, "the last copies go", func() error {
 		found, err := s.findTraces(ctx)
 		for secret := range erased {
 			for _, place := range found[secret] {
 				trace := fmt.Errorf("%s is erased, and still in %s", secret, place)
-				if !strings.HasPrefix(place, "cache") {
+				if !strings.HasPrefix(place, "cache") && place != unendedErasure {
 					wrong = trace
 					return nil
 				}
-				err = trace
+				err, waited[place] = trace, true
 			}
 		}
 		return err
 	})
+	for place := range waited {
+		s.record.count("waits for erased text to leave "+place, 1)
+	}
 	return errors.Join(wrong, err)
 }
 
