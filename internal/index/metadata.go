@@ -13,6 +13,8 @@ import (
 	"sort"
 	"strconv"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A metadata key is a field, a kind and a value, encoded so that byte order is the order of the values.
@@ -85,7 +87,7 @@ func spellsNumber(s string) bool {
 func valueKey(field string, value any) string {
 	switch v := value.(type) {
 	case string:
-		if len(v) > maxKeyString {
+		if v = norm.NFC.String(v); len(v) > maxKeyString {
 			sum := sha256.Sum256([]byte(v))
 			v = v[:maxKeyString] + string(sum[:])
 		}
