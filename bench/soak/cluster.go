@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -29,6 +31,8 @@ type cluster struct {
 	redis         redisSet
 	model         *inferencetest.Server
 	apis, workers []*server
+	// outage keeps a worker from starting while Postgres is away, as it would exit for its supervisor to try again.
+	outage sync.Mutex
 	// mounted says that each API server's cache is a small tmpfs, which can be filled.
 	mounted bool
 }
@@ -132,6 +136,21 @@ func (c *cluster) ready(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// startWorker returns once its new life is at work.
+func (c *cluster) startWorker(ctx context.Context, worker *server) error {
+	c.outage.Lock()
+	defer c.outage.Unlock()
+	lives := func() int {
+		log, _ := os.ReadFile(worker.log)
+		return bytes.Count(log, []byte(`"msg":"working"`))
+	}
+	before := lives()
+	if err := worker.start(); err != nil {
+		return err
+	}
+	return until(ctx, worker.name+" works", func() error { return expect(lives() > before, "its log does not say so") })
 }
 
 // inPostgres lends a new connection, as an old one may not have survived the last fault.

@@ -90,7 +90,7 @@ func (s *soak) killWorker(ctx context.Context, random *rand.Rand) error {
 	worker := pick(random, s.workers)
 	worker.kill()
 	linger(ctx, random)
-	return worker.start()
+	return s.startWorker(ctx, worker)
 }
 
 func (s *soak) freezeWorker(ctx context.Context, random *rand.Rand) error {
@@ -99,9 +99,7 @@ func (s *soak) freezeWorker(ctx context.Context, random *rand.Rand) error {
 
 func (s *soak) terminateWorker(ctx context.Context, random *rand.Rand) error {
 	worker := pick(random, s.workers)
-	// A process that is still loading has no signal handler yet.
-	pause(ctx, time.Second)
-	return errors.Join(worker.terminate(), worker.start())
+	return errors.Join(worker.terminate(), s.startWorker(ctx, worker))
 }
 
 // killInJob stalls the model so that a compile's batch is surely running, and times its next attempt.
@@ -125,7 +123,7 @@ func (s *soak) killInJob(ctx context.Context, random *rand.Rand) error {
 	killed := time.Now()
 	s.model.SetFault(inferencetest.Fault{})
 	orphans, err := column[string](ctx, s.cluster, running)
-	if err := errors.Join(err, expect(len(orphans) > 0, "no job was running"), s.workers[0].start(), s.workers[1].start()); err != nil {
+	if err := errors.Join(err, expect(len(orphans) > 0, "no job was running"), s.startWorker(ctx, s.workers[0]), s.startWorker(ctx, s.workers[1])); err != nil {
 		return err
 	}
 	err = until(ctx, "the dead workers' jobs resume", func() error {

@@ -28,14 +28,23 @@ func (s *soak) refuses(ctx context.Context, what string) (err error) {
 	return err
 }
 
-func (s *soak) restartPostgres(ctx context.Context, random *rand.Rand) error {
+// withoutPostgres stops it, or sees a killed one out, and starts it again.
+func (s *soak) withoutPostgres(ctx context.Context, random *rand.Rand) error {
 	local.Stop(s.postgres)
 	linger(ctx, random)
 	return errors.Join(s.refuses(ctx, "a 503 with Postgres down"), s.startPostgres(ctx))
 }
 
+func (s *soak) restartPostgres(ctx context.Context, random *rand.Rand) error {
+	s.outage.Lock()
+	defer s.outage.Unlock()
+	return s.withoutPostgres(ctx, random)
+}
+
 func (s *soak) killPostgres(ctx context.Context, random *rand.Rand) error {
-	return errors.Join(s.signalPostgres(syscall.SIGKILL), s.restartPostgres(ctx, random))
+	s.outage.Lock()
+	defer s.outage.Unlock()
+	return errors.Join(s.signalPostgres(syscall.SIGKILL), s.withoutPostgres(ctx, random))
 }
 
 func (s *soak) freezePostgres(ctx context.Context, _ *rand.Rand) error {
