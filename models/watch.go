@@ -26,13 +26,14 @@ const (
 
 var errSilent = errors.New("the database has stopped answering")
 
-// endLost is the beat too. A server's beats come under its name with " watch" after it.
+// endLost is the beat too. A server's beats come under its name with " watch" after it. One that was lost
+// before it could beat, as just after a restart of Postgres, is judged by how long its session has waited for it.
 const endLost = `
-	SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
-	WHERE xact_start IS NOT NULL AND usename = current_user AND application_name || ' watch' IN (
-		SELECT application_name FROM pg_stat_activity
-		WHERE datname = current_database() AND application_name LIKE 'rankloop % watch'
-		GROUP BY application_name HAVING max(state_change) < now() - $1::interval)`
+	SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity s
+	WHERE xact_start IS NOT NULL AND usename = current_user AND datname = current_database()
+	  AND application_name ~ '^rankloop [A-Z2-7]{10}$' AND now() - $1::interval > coalesce(
+		(SELECT max(state_change) FROM pg_stat_activity WHERE application_name = s.application_name || ' watch'),
+		CASE WHEN wait_event_type = 'Client' THEN state_change END)`
 
 // line is one pool's sockets. A frozen or unreachable Postgres closes none of
 // them, so its callers would wait for ever unless this side hangs up.

@@ -1,7 +1,6 @@
 package models_test
 
 import (
-	"context"
 	"io"
 	"net"
 	"net/url"
@@ -21,6 +20,28 @@ func open(t *testing.T, url string) *gorm.DB {
 	stores.Must(t, err)
 	t.Cleanup(func() { stores.Must(t, models.Close(db)) })
 	return db
+}
+
+func watch(t *testing.T, db *gorm.DB) {
+	var watching sync.WaitGroup
+	watching.Go(func() { models.Watch(t.Context(), db) })
+	t.Cleanup(watching.Wait)
+}
+
+func TestOnlyASilentServerLosesItsTransaction(t *testing.T) {
+	t.Parallel()
+	url := stores.DatabaseURL(t)
+	live, lost := open(t, url), open(t, url)
+	watch(t, live)
+	kept, abandoned := live.Begin(), lost.Begin()
+	defer abandoned.Rollback()
+	var pid int
+	stores.Must(t, abandoned.Raw("SELECT pg_backend_pid()").Scan(&pid).Error)
+	testbed.Until(t, "the session of a server that never beat is ended", func() bool {
+		found := live.Exec("SELECT FROM pg_stat_activity WHERE pid = ?", pid)
+		return found.Error == nil && found.RowsAffected == 0
+	})
+	stores.Must(t, kept.Commit().Error)
 }
 
 // gated passes writes on only while no one has locked its gate.
@@ -60,11 +81,7 @@ func TestASilentPostgresIsAnOutageThatPasses(t *testing.T) {
 	t.Parallel()
 	var gate sync.RWMutex
 	db := open(t, relayed(t, stores.DatabaseURL(t), &gate))
-	var watching sync.WaitGroup
-	ctx, stop := context.WithCancel(t.Context())
-	defer watching.Wait()
-	defer stop()
-	watching.Go(func() { models.Watch(ctx, db) })
+	watch(t, db)
 
 	gate.Lock()
 	err := db.Exec("SELECT 1").Error
