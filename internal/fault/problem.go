@@ -23,8 +23,13 @@ func Body(path ...any) Loc { return Loc{"body"}.At(path...) }
 // Query locates a query parameter.
 func Query(name string) Loc { return Loc{"query", name} }
 
-// At goes further down the path.
-func (l Loc) At(path ...any) Loc { return slices.Concat(l, path) }
+// At goes further down the path. A nil Loc stays nil, for checks whose problems no one will read.
+func (l Loc) At(path ...any) Loc {
+	if l == nil {
+		return nil
+	}
+	return slices.Concat(l, path)
+}
 
 // Field spells the path below its root, as in results[0].text.
 func (l Loc) Field() string {

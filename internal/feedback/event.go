@@ -109,7 +109,11 @@ func (n *NewEvent) check(problems *fault.Problems, at fault.Loc) (row models.Eve
 	results := make([]Result, len(reported))
 	row.QueryKey, row.TextBytes = pairs.QueryKey(row.Query), int64(len(row.Query))
 	for i := range reported {
-		results[i] = reported[i].check(problems, loc.At(i))
+		// Spelling out each field's place costs as much as checking it, so it is done only for a faulty result.
+		var faults fault.Problems
+		if results[i] = reported[i].check(&faults, nil); faults != nil {
+			reported[i].check(problems, loc.At(i))
+		}
 		row.TextBytes += int64(len(results[i].Text))
 		if results[i].Rank != i+1 {
 			refusal = ErrInvalid.Saying("The results' ranks must be exactly 1 to n, in that order.")
