@@ -34,3 +34,10 @@ var (
 	errBinary       = &Error{Binary, "the file holds binary data, not text; check that its extension is right"}
 	errEncoding     = &Error{Encoding, "the text is not UTF-8; save the file again with the encoding UTF-8"}
 )
+
+// blameFile, deferred, turns a parser's panic into a refusal, so that one file cannot sink a compile.
+func blameFile(err *error) {
+	if recover() != nil {
+		*err = &Error{Broken, "the file could not be parsed; save it again, or in another format"}
+	}
+}

@@ -60,7 +60,8 @@ type Document struct {
 
 // Read extracts a file. An *Error says that the file is at fault and will fail again; any other error may pass.
 // Only the PDF format uses ctx and pdfs.
-func Read(ctx context.Context, format Format, data []byte, pdfs PDFReader) (Document, error) {
+func Read(ctx context.Context, format Format, data []byte, pdfs PDFReader) (_ Document, err error) {
+	defer blameFile(&err)
 	if len(data) > MaxFileBytes {
 		return Document{}, errFileTooLarge
 	}
@@ -81,7 +82,8 @@ func Read(ctx context.Context, format Format, data []byte, pdfs PDFReader) (Docu
 // Record extracts a document that came as fields, from JSON or a CSV row. The text is Markdown or MDX if the id
 // says so, and plain otherwise. A given title wins over the text's own; with no text, it is the source.
 // Every error is an *Error.
-func Record(id, title, text string) (Document, error) {
+func Record(id, title, text string) (_ Document, err error) {
+	defer blameFile(&err)
 	format, _ := FormatOf(id)
 	if format != Markdown && format != MDX {
 		format = Text

@@ -1,6 +1,7 @@
 package extract_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -224,5 +225,18 @@ func TestRefusals(t *testing.T) {
 		if refusal, ok := errors.AsType[*extract.Error](err); !ok || refusal.Class != c.class || strings.Contains(err.Error(), "secret") {
 			t.Errorf("case %d: got %v, want %s", i, err, c.class)
 		}
+	}
+}
+
+type panickingReader struct{}
+
+func (panickingReader) Paragraphs(_ context.Context, data []byte) (string, []extract.Paragraph, error) {
+	panic(string(data))
+}
+
+func TestAParsersPanicRefusesOnlyThatFile(t *testing.T) {
+	_, err := extract.Read(t.Context(), extract.PDF, []byte("zq7secret"), panickingReader{})
+	if refusal, ok := errors.AsType[*extract.Error](err); !ok || refusal.Class != extract.Broken || strings.Contains(refusal.Cause, "secret") {
+		t.Errorf("got %v", err)
 	}
 }
