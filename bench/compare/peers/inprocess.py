@@ -44,7 +44,8 @@ class InProcess(Stack):
         return [row for row in self.graph.search(vector[None], DEPTH)[1][0].tolist() if row >= 0]
 
     def matching(self, query: str) -> list[int]:
-        tokens = self.tokenizer.tokenize([query], update_vocab=False, show_progress=False)
+        # The empty token that would stand for a query with no known word lies past the index, and crashes numba.
+        tokens = self.tokenizer.tokenize([query], update_vocab=False, allow_empty=False, show_progress=False)
         if not tokens[0]:
             return []
         rows, scores = self.words.retrieve(tokens, k=DEPTH, show_progress=False)
