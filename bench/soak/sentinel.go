@@ -13,6 +13,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
+
+	"rankloop/internal/local"
 )
 
 const masterName = "rankloop"
@@ -33,6 +35,10 @@ type redisNode struct {
 
 func (r *redisSet) start(ctx context.Context, dir string) error {
 	logging.Disable()
+	server, err := local.FindRedis(ctx)
+	if err != nil {
+		return err
+	}
 	ports, err := freePorts(5)
 	if err != nil {
 		return err
@@ -42,7 +48,7 @@ func (r *redisSet) start(ctx context.Context, dir string) error {
 		r.nodes = append(r.nodes, &redisNode{
 			port: port, client: redis.NewClient(&redis.Options{Addr: host + ":" + port, MaxRetries: -1, DialerRetries: 1}),
 			process: process{name: name, log: filepath.Join(dir, "logs", name+".log"), command: []string{
-				"redis-server", "--bind", host, "--port", port, "--replica-announce-ip", host, "--dir", dir, "--dbfilename", name + ".rdb",
+				server, "--bind", host, "--port", port, "--replica-announce-ip", host, "--dir", dir, "--dbfilename", name + ".rdb",
 				// Without compression a dumped key can be searched for text.
 				"--save", "", "--rdbcompression", "no", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb",
 			}},
@@ -56,7 +62,7 @@ func (r *redisSet) start(ctx context.Context, dir string) error {
 		file := filepath.Join(dir, name+".conf")
 		settings := fmt.Sprintf("bind %[1]s\nport %[2]s\nsentinel announce-ip %[1]s\nsentinel monitor %[3]s %[1]s %[4]s 2\n"+
 			"sentinel down-after-milliseconds %[3]s 2000\nsentinel failover-timeout %[3]s 4000\n", host, port, masterName, ports[0])
-		sentinel := &process{name: name, log: filepath.Join(dir, "logs", name+".log"), command: []string{"redis-server", file, "--sentinel"}}
+		sentinel := &process{name: name, log: filepath.Join(dir, "logs", name+".log"), command: []string{server, file, "--sentinel"}}
 		r.sentinels = append(r.sentinels, sentinel)
 		if err := errors.Join(os.WriteFile(file, []byte(settings), 0o600), sentinel.start()); err != nil {
 			return err

@@ -17,9 +17,9 @@ func TestOperatorsManageAccounts(t *testing.T) {
 	t.Parallel()
 	operator := testbed.Start(t).Operator
 	const accounts = "/api/v1/admin/accounts"
-	ada := *operator
-	ada.APIKey = operator.Post(accounts, M{"slug": "team-a", "password": "long enough"}).Want(201).String("api_key")
-	ada.Get("/api/v1/account").Want(200).Has(M{"account": "team-a", "role": "owner", "plan": "team", "operator": false, "scopes": access.Scopes})
+	made := *operator
+	made.APIKey = operator.Post(accounts, M{"slug": "team-a", "password": "long enough"}).Want(201).String("api_key")
+	made.Get("/api/v1/account").Want(200).Has(M{"account": "team-a", "role": "owner", "plan": "team", "operator": false, "scopes": access.Scopes})
 	operator.Post(accounts, M{"slug": "team-a", "password": "long enough"}).Want(409, "account_exists")
 	operator.Post(accounts, M{"slug": "team-b", "password": "tiny7"}).Want(422).Has(M{"detail.0.loc.1": "password"}).Lacks("tiny7")
 
@@ -30,7 +30,7 @@ func TestOperatorsManageAccounts(t *testing.T) {
 
 	operator.Delete(accounts+"/"+operator.Account).Want(409, "own_account")
 	operator.Delete(accounts + "/team-a").Want(204)
-	ada.Get("/api/v1/account").Want(401, "unauthenticated")
+	made.Get("/api/v1/account").Want(401, "unauthenticated")
 	operator.Get(accounts).Want(200).Has(M{"data.*.slug": []string{operator.Account}})
 }
 

@@ -22,7 +22,7 @@ func (*eraseCommand) Help() string {
 
 Examples:
 
-    rankloop erase events --containing ann@example.com --include-pairs --dry-run
+    rankloop erase events --containing someone@example.com --include-pairs --dry-run
     rankloop erase events --before 2026-01-01 --state skipped --yes
     rankloop erase documents -c handbook hr/salaries.md`
 }

@@ -107,7 +107,8 @@ func findPostgresServer(ctx context.Context, dir string, as *identity) (string, 
 		"PostgreSQL %d or newer is not installed: install postgresql with apt, Homebrew or conda-forge", minPostgres)}
 }
 
-func findRedis(ctx context.Context) (string, error) {
+// FindRedis returns the path of a Redis or Valkey server that is new enough.
+func FindRedis(ctx context.Context) (string, error) {
 	for _, name := range []string{"redis-server", "valkey-server"} {
 		for _, path := range candidates(name, "/opt/homebrew/bin") {
 			if majorVersion(exec.CommandContext(ctx, path, "--version")) >= minRedis {
@@ -176,7 +177,7 @@ func Missing(ctx context.Context, dir string) ([]string, error) {
 		return nil, err
 	}
 	_, noPostgres := findPostgresServer(ctx, dir, as)
-	_, noRedis := findRedis(ctx)
+	_, noRedis := FindRedis(ctx)
 	problems := []error{noPostgres, noRedis}
 	if wantsModels() {
 		_, noLibrary := FindONNXRuntime()

@@ -13,7 +13,7 @@ func redisSocket(dir string) string { return filepath.Join(socketRoot(dir), "run
 // StartRedis starts the folder's Redis, with further arguments if any. It
 // saves nothing: all that it holds can be made again from Postgres.
 func (f *Folder) StartRedis(ctx context.Context, terminal io.Writer, args ...string) (*Server, error) {
-	program, err := findRedis(ctx)
+	program, err := FindRedis(ctx)
 	if err != nil {
 		return nil, err
 	}
