@@ -33,9 +33,12 @@ type Change struct {
 	ReceivedEvents, TextBytes, PromotedPairs int64
 }
 
-// Statement is Record as SQL, for a caller that pipelines it.
-func (c Change) Statement(datasetID int64) (sql string, args []any) {
-	return `
+// Record notes a change in the transaction that makes it, which holds the dataset's lock.
+func Record(tx *gorm.DB, datasetID int64, c Change) error {
+	if len(c.QueryKeys) == 0 {
+		return nil
+	}
+	return tx.Exec(`
 		WITH dataset AS (
 			UPDATE datasets SET changes = changes + 1,
 				retained_events = retained_events + ($2::int + $3::int + $4::int) * cardinality($6::bigint[]),
@@ -45,16 +48,7 @@ func (c Change) Statement(datasetID int64) (sql string, args []any) {
 			WHERE id = $1 RETURNING id, changes)
 		INSERT INTO count_backlog (dataset_id, change, waiting, skipped, promoted, pairs, query_keys)
 		SELECT id, changes, $2, $3, $4, $5, $6 FROM dataset`,
-		[]any{datasetID, c.Waiting, c.Skipped, c.Promoted, c.Pairs, c.QueryKeys, c.ReceivedEvents, c.TextBytes, c.PromotedPairs}
-}
-
-// Record notes a change in the transaction that makes it, which holds the dataset's lock.
-func Record(tx *gorm.DB, datasetID int64, change Change) error {
-	if len(change.QueryKeys) == 0 {
-		return nil
-	}
-	sql, args := change.Statement(datasetID)
-	return tx.Exec(sql, args...).Error
+		datasetID, c.Waiting, c.Skipped, c.Promoted, c.Pairs, c.QueryKeys, c.ReceivedEvents, c.TextBytes, c.PromotedPairs).Error
 }
 
 // Service keeps the snapshots.
