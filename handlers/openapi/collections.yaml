@@ -458,7 +458,7 @@ components:
         createdAt: {type: string, format: date-time}
         problems:
           type: array
-          description: The first 1,000 documents that a compile has found to give no text. Not in a list.
+          description: The first 1,000 documents that a compile has found to give no text, or with `PARTLY_SCANNED` none on some pages. Not in a list.
           items: {type: object, required: [id, class, cause], properties: {id: {type: string}, class: {type: string}, cause: {type: string}}}
         problemCount: {type: integer}
         erased: {type: array, items: {type: string}, description: "When it is made: the manifest's ids whose content has been erased."}

@@ -2,7 +2,7 @@ package extract
 
 import "fmt"
 
-// Class says why a file gave no text. Its value is stable and may be shown to clients.
+// Class says why a file, or a part of it, gave no text. Its value is stable and may be shown to clients.
 type Class string
 
 // The classes of refusal.
@@ -12,11 +12,12 @@ const (
 	Binary      Class = "BINARY"
 	Encoding    Class = "NOT_UTF8"
 	Scanned     Class = "SCANNED"
+	PartScanned Class = "PARTLY_SCANNED"
 	Locked      Class = "LOCKED"
 	Broken      Class = "BROKEN"
 )
 
-// Error is the refusal of a file.
+// Error is the refusal of a file, or of a part of it.
 type Error struct {
 	Class Class
 	// Cause is a sentence for the file's owner. It holds none of the file's text.

@@ -56,6 +56,8 @@ type Document struct {
 	Metadata map[string]any
 	// Regions are in order and do not overlap.
 	Regions []Region
+	// Unread says which part of the file gave no text although the rest did, and is nil if there is none.
+	Unread *Error
 }
 
 // Read extracts a file. An *Error says that the file is at fault and will fail again; any other error may pass.

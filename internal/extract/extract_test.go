@@ -110,6 +110,7 @@ func TestFrontMatter(t *testing.T) {
 	}{
 		{"+++\ntitle = 'T'\ndate = 2026-03-01\n+++\nBody", "T", " #: Body", map[string]any{"title": "T", "date": "2026-03-01"}},
 		{"---\ntitle: Only a title\n---\n", "Only a title", " #: Only a title", map[string]any{"title": "Only a title"}},
+		{"---\ntitle: 20260301\n---\nBody", "20260301", " #: Body", map[string]any{"title": 20260301.0}},
 		{"---\nJust prose.\n\n---\nBody", "", " #: Just prose. Body", nil},
 		{"---\nkey: [unclosed\n\n---\nBody", "", " #: key: [unclosed Body", nil},
 	} {
@@ -118,6 +119,19 @@ func TestFrontMatter(t *testing.T) {
 		if doc.Title != c.title || !reflect.DeepEqual(doc.Metadata, c.metadata) {
 			t.Errorf("%q: title %q, metadata %v", c.file, doc.Title, doc.Metadata)
 		}
+	}
+}
+
+func TestAliasesInFrontMatterCannotMultiply(t *testing.T) {
+	fields := "a0: &a0 x\n"
+	if doc := read(t, extract.Markdown, "---\n"+fields+"title: *a0\n---\nBody"); doc.Title != "x" {
+		t.Errorf("an alias gave the title %q", doc.Title)
+	}
+	for level := range 6 {
+		fields += fmt.Sprintf("a%d: &a%[1]d [%sx]\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 9))
+	}
+	if doc := read(t, extract.Markdown, "---\n"+fields+"all: !!str *a6\n---\nBody"); doc.Metadata != nil {
+		t.Errorf("%d fields were expanded", len(doc.Metadata))
 	}
 }
 
@@ -230,7 +244,7 @@ func TestRefusals(t *testing.T) {
 
 type panickingReader struct{}
 
-func (panickingReader) Paragraphs(_ context.Context, data []byte) (string, []extract.Paragraph, error) {
+func (panickingReader) Read(_ context.Context, data []byte) (extract.Pages, error) {
 	panic(string(data))
 }
 

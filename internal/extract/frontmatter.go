@@ -2,13 +2,17 @@ package extract
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -19,10 +23,19 @@ var frontMatterFences = []struct {
 	pattern   *regexp.Regexp
 	unmarshal func([]byte, any) error
 }{
-	{regexp.MustCompile(`(?ms)\A\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$`), func(data []byte, fields any) error {
-		return yaml.UnmarshalWithOptions(data, fields, yaml.AllowDuplicateMapKey())
-	}},
+	{regexp.MustCompile(`(?ms)\A\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?$`), unmarshalYAML},
 	{regexp.MustCompile(`(?ms)\A\s*\+\+\+[ \t]*\r?\n(.*?)^\+\+\+[ \t]*\r?$`), toml.Unmarshal},
+}
+
+// maxAliases bounds what YAML expands to: aliases of aliases multiply, so that a few lines could fill any memory.
+const maxAliases = 16
+
+func unmarshalYAML(data []byte, fields any) error {
+	aliases := slices.DeleteFunc(lexer.Tokenize(string(data)), func(t *token.Token) bool { return t.Type != token.AliasType })
+	if len(aliases) > maxAliases {
+		return errors.New("too many aliases")
+	}
+	return yaml.UnmarshalWithOptions(data, fields, yaml.AllowDuplicateMapKey())
 }
 
 type frontMatter struct {
@@ -51,6 +64,9 @@ func readFrontMatter(source []byte) frontMatter {
 		}
 		for _, key := range []string{"Title", "title"} {
 			if title, ok := scalar(fields[key]); ok {
+				if _, number := title.(float64); number {
+					title = fields[key] // as a float64, 20260301 would print with an exponent
+				}
 				front.title = fmt.Sprint(title)
 			}
 		}

@@ -1,7 +1,6 @@
 package extract_test
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -155,20 +154,4 @@ func TestPathologicalMarkdownKeepsItsWords(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	f.Add(guide)
-	f.Add("import a from 'b'\n\n<A b={1}>\n\t- c {d}\n</A>")
-	f.Add("<title>t</title><h1><a id=x>a</a></h1><table><tr><td><pre>b")
-	f.Add(docx(f, strict, paragraph("Mine", "a")))
-	f.Fuzz(func(t *testing.T, file string) {
-		for _, format := range []extract.Format{extract.Text, extract.Markdown, extract.MDX, extract.HTML, extract.DOCX} {
-			doc, err := extract.Read(t.Context(), format, []byte(file), nil)
-			if _, refused := errors.AsType[*extract.Error](err); err != nil && !refused {
-				t.Fatalf("untyped error %v", err)
-			}
-			checkRegions(t, doc)
-		}
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
@@ -32,43 +33,64 @@ type line struct {
 	x, y, size float64
 }
 
-func readLines(engine pdfium.Pdfium, data []byte) (title string, lines []line, err error) {
+func readPages(engine pdfium.Pdfium, data []byte) (pages extract.Pages, err error) {
 	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-		return "", nil, errLocked
+		return pages, errLocked
 	} else if err != nil {
-		return "", nil, errBroken
+		return pages, errBroken
 	}
 	count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil {
-		return "", nil, errBroken
+		return pages, errBroken
 	} else if count.PageCount > maxPages {
-		return "", nil, errTooManyPages
+		return pages, errTooManyPages
 	}
 	if meta, err := engine.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Title"}); err == nil {
-		title = meta.Value
+		pages.Title = meta.Value
 	}
+	var lines []line
 	size := 0
 	for index := range count.PageCount {
-		onPage, err := readPage(engine, opened.Document, index)
+		page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}
+		onPage, err := readLines(engine, page)
 		if err != nil {
-			return "", nil, errBroken
+			return pages, errBroken
+		}
+		if len(onPage) == 0 && hasImage(engine, page) {
+			pages.Scanned = append(pages.Scanned, index+1)
 		}
 		for _, l := range onPage {
 			size += len(l.text)
 		}
 		if lines = append(lines, onPage...); size > extract.MaxTextBytes {
-			return "", nil, extract.ErrTextTooLarge
+			return pages, extract.ErrTextTooLarge
 		}
 	}
-	return title, lines, nil
+	pages.Paragraphs = paragraphs(lines)
+	return pages, nil
 }
 
-// readPage asks for a page's text at once and measures each line once, since calls into WebAssembly are slow.
-func readPage(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int) ([]line, error) {
-	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{
-		Page: requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}},
-	})
+// hasImage tells a scanned page from a blank one, which may still have a background or a rule.
+// A form counts too, as tools that merge PDFs wrap each page in one.
+func hasImage(engine pdfium.Pdfium, page requests.Page) bool {
+	objects, err := engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
+	for i := 0; err == nil && i < objects.Count; i++ {
+		object, err := engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})
+		if err != nil {
+			continue
+		}
+		kind, err := engine.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
+		if err == nil && (kind.Type == enums.FPDF_PAGEOBJ_IMAGE || kind.Type == enums.FPDF_PAGEOBJ_FORM) {
+			return true
+		}
+	}
+	return false
+}
+
+// readLines asks for a page's text at once and measures each line once, since calls into WebAssembly are slow.
+func readLines(engine pdfium.Pdfium, at requests.Page) ([]line, error) {
+	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: at})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +108,7 @@ func readPage(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int
 		offset := 0 // in UTF-16 units
 		for printed := range strings.Lines(text.Text) {
 			for part := range strings.SplitAfterSeq(printed, hyphenMark) {
-				if l := (line{text: strings.TrimSpace(part), page: index + 1}); l.text != "" {
+				if l := (line{text: strings.TrimSpace(part), page: at.ByIndex.Index + 1}); l.text != "" {
 					indent, _, _ := strings.Cut(part, l.text)
 					l.measure(engine, page, offset+units(indent))
 					lines = append(lines, l)

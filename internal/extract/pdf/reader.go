@@ -52,29 +52,29 @@ func (r *Reader) Close() error {
 	return r.pool.Close()
 }
 
-// Paragraphs implements extract.PDFReader.
-func (r *Reader) Paragraphs(ctx context.Context, data []byte) (string, []extract.Paragraph, error) {
+// Read implements extract.PDFReader.
+func (r *Reader) Read(ctx context.Context, data []byte) (extract.Pages, error) {
 	pool, err := r.start()
 	if err != nil {
-		return "", nil, fmt.Errorf("start PDFium: %w", err)
+		return extract.Pages{}, fmt.Errorf("start PDFium: %w", err)
 	}
 	instance, err := pool.GetInstanceWithContext(ctx)
 	if err != nil {
-		return "", nil, fmt.Errorf("get a PDFium instance: %w", err)
+		return extract.Pages{}, fmt.Errorf("get a PDFium instance: %w", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, errTooSlow)
 	defer cancel()
 	// Kill interrupts a call that is under way. It is also the cheapest end for an instance that is not used again.
 	kill := sync.OnceValue(instance.Kill)
 	defer context.AfterFunc(ctx, func() { _ = kill() })() // the call below reports its error
-	title, lines, err := readLines(instance, data)
+	pages, err := readPages(instance, data)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if err := errors.Join(err, kill()); err != nil {
-		return "", nil, err
+		return extract.Pages{}, err
 	}
-	return title, paragraphs(lines), nil
+	return pages, nil
 }
 
 func (r *Reader) start() (pdfium.Pool, error) {

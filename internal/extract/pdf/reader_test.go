@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"rankloop/internal/extract"
 )
@@ -44,7 +45,10 @@ var handbook = file("",
 	"",
 	text(10, 720, "It carries over.")+text(14, 690, "Travel")+text(10, 670, "Take the train."))
 
-func TestReader(t *testing.T) {
+const image = "q 100 0 0 100 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+
+// newReader shares PDFium's machine code between runs, as compiling it takes seconds.
+func newReader(t testing.TB) *Reader {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		t.Fatal(err)
@@ -55,6 +59,22 @@ func TestReader(t *testing.T) {
 			t.Error(err)
 		}
 	})
+	return reader
+}
+
+func FuzzPDF(f *testing.F) {
+	reader := newReader(f)
+	f.Add(text(20, 720, "Leave")+text(10, 690, "holi-", "day"), image)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		doc, err := extract.Read(t.Context(), extract.PDF, file("", first, second), reader)
+		if _, refused := errors.AsType[*extract.Error](err); err != nil && !refused || !utf8.ValidString(doc.Source) {
+			t.Fatalf("got %q, %v", doc.Source, err)
+		}
+	})
+}
+
+func TestReader(t *testing.T) {
+	reader := newReader(t)
 	wantClass := func(t *testing.T, data []byte, class extract.Class) {
 		t.Helper()
 		_, err := extract.Read(t.Context(), extract.PDF, data, reader)
@@ -70,6 +90,21 @@ func TestReader(t *testing.T) {
 		wantClass(t, handbook[:40], extract.Broken)
 		wantClass(t, nil, extract.Broken)
 		wantClass(t, file("", make([]string, maxPages+1)...), extract.TooLarge)
+	})
+
+	t.Run("scanned pages among others are named", func(t *testing.T) {
+		words := text(10, 700, "Sign below.")
+		for want, pages := range map[string][]string{
+			"":                   {words + image, "", "1 g 0 0 612 792 re f"},
+			"on page 2,":         {words, image},
+			"on pages 1 and 4,":  {image, words, "", image},
+			"10, 11 and 2 more,": append([]string{words}, slices.Repeat([]string{image}, 12)...),
+		} {
+			doc, err := extract.Read(t.Context(), extract.PDF, file("", pages...), reader)
+			if err != nil || len(doc.Regions) != 1 || (doc.Unread == nil) != (want == "") || want != "" && !strings.Contains(doc.Unread.Cause, want) {
+				t.Errorf("got %d regions, %v and %v; want %q", len(doc.Regions), doc.Unread, err, want)
+			}
+		}
 	})
 
 	t.Run("uploaded files are found", func(t *testing.T) { searchFiles(t, reader) })
