@@ -14,7 +14,7 @@ else
   tools=${XDG_DATA_HOME:-$HOME/.local/share}/rankloop/tools
 fi
 # These are installed only where the machine's own are missing or too old.
-for name in python node go golangci-lint shellcheck compose chromium; do PATH=$tools/$name/bin:$PATH; done
+for name in python node go golangci-lint shellcheck compose chromium qemu; do PATH=$tools/$name/bin:$PATH; done
 PATH=$PATH:/usr/local/go/bin:$tools/cc/bin
 export PATH CGO_ENABLED=1
 go_version=$(sed -n 's/^go \([0-9]*\.[0-9]*\).*/\1/p' "$root/go.mod")
@@ -33,6 +33,8 @@ installed() {
     python) python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
     node) have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' ;;
     compose) have docker-compose || docker compose version >/dev/null 2>&1 ;;
+    qemu) have qemu-aarch64 ;;
+    torch) "$tools/torch/bin/python" -c 'import torch' 2>/dev/null ;;
     *) false ;;
   esac
 }
@@ -51,6 +53,8 @@ describe() {
     python) echo 'Python 3.11 or newer, with venv' ;;
     node) echo 'Node.js 20 or newer, with npm' ;;
     compose) echo 'Docker Compose' ;;
+    qemu) echo "QEMU's user-mode emulator" ;;
+    torch) echo 'PyTorch for the CPU' ;;
   esac
 }
 
@@ -142,6 +146,8 @@ install() {
     python) from_conda python python=3.12 || from_brew python || from_apt python3-venv ;;
     node) from_conda node 'nodejs>=20' || from_brew node || { from_apt nodejs npm && installed node; } ;;
     compose) from_conda compose docker-compose || from_brew docker-compose || from_apt docker-compose ;;
+    qemu) unpack_apt qemu qemu-user usr/bin/qemu-aarch64 ;;
+    torch) from_conda torch pip pytorch-cpu=2.14 ;;
   esac
 }
 

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"os"
@@ -19,16 +19,16 @@ func TestUpFromFirstStartToRestore(t *testing.T) {
 	s := newShell(t)
 	up := s.up()
 	credentials := s.credentials()
-	if !strings.Contains(up.welcome, credentials.URL) || strings.Contains(up.welcome, credentials.Password) || strings.Contains(up.welcome, credentials.APIKey) {
-		t.Errorf("the welcome must give the address and no secret:\n%s", up.welcome)
+	if !strings.Contains(up.printed, credentials.URL) || strings.Contains(up.printed, credentials.Password) || strings.Contains(up.printed, credentials.APIKey) {
+		t.Errorf("the welcome must give the address and no secret:\n%s", up.printed)
 	}
 	testbed.Until(t, "the sample is loaded", func() bool {
 		_, err := os.Stat(filepath.Join(s.data, "first-start"))
 		return err != nil
 	})
-	examples := pasteable.FindAllString(up.welcome, -1)
+	examples := pasteable.FindAllString(up.printed, -1)
 	if len(examples) != 2 {
-		t.Fatalf("no search and report in:\n%s", up.welcome)
+		t.Fatalf("no search and report in:\n%s", up.printed)
 	}
 	s.run(examples[0], "install.md")
 	s.run(examples[1], "1 new")
@@ -45,15 +45,16 @@ func TestUpFromFirstStartToRestore(t *testing.T) {
 	for _, name := range servers {
 		stores.Must(t, syscall.Kill(s.pid(name), syscall.SIGSTOP))
 	}
-	stores.Must(t, up.Process.Kill())
-	_ = up.Wait()
-	if up = s.up(); pasteable.MatchString(up.welcome) {
-		t.Errorf("a second start was taken for a first:\n%s", up.welcome)
+	stores.Must(t, up.Kill())
+	<-up.ended
+	if up = s.up(); pasteable.MatchString(up.printed) {
+		t.Errorf("a second start was taken for a first:\n%s", up.printed)
 	}
 	s.run(intact, "reset my password", "install.md")
 
-	stores.Must(t, up.Process.Signal(os.Interrupt))
-	stores.Must(t, up.Wait())
+	stores.Must(t, up.Signal(os.Interrupt))
+	<-up.ended
+	stores.Must(t, up.err)
 	for _, name := range servers {
 		if syscall.Kill(s.pid(name), 0) == nil {
 			t.Errorf("%s is still running", name)
