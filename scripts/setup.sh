@@ -151,6 +151,13 @@ install() {
   esac
 }
 
+# python_linters brings the environment in $linters up to date: ruff, mypy and a pip.
+linters=$tools/python-linters/bin
+python_linters() {
+  [ -x "$linters/pip" ] || python3 -m venv "${linters%/bin}" || return
+  "$linters/pip" install --quiet --requirement "$root/.ci/requirements.txt"
+}
+
 # need NAME... installs those that are missing. If some cannot be, it names them
 # all in one message, and fails.
 need() {
