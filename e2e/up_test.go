@@ -77,7 +77,14 @@ func TestAccountsOnTheUsersOwnServers(t *testing.T) {
 	t.Parallel()
 	own := "export DATABASE_URL='" + stores.DatabaseURL(t) + "' REDIS_URL='" + stores.RedisURL(t) + "' RANKLOOP_DATA=; "
 	s := newShell(t)
+	s.export("XDG_DATA_HOME=" + s.dir)
 	s.run(own+"rankloop account create admin --operator", `"api_key": "fnf_`)
 	s.run(own+"! rankloop account create admin", "has this slug already")
 	s.run(own+"rankloop account reset-password admin", `"password"`)
+
+	// With a local server's data too, DATABASE_URL may be another program's.
+	s.run("mkdir -p rankloop/data/postgres")
+	s.exits(2, own+"rankloop backup monday.dump", "add --own-postgres, or --data")
+	s.exits(2, own+"rankloop account reset-password admin", "add --own-postgres, or --data")
+	s.run(own+"rankloop account reset-password admin --own-postgres", `"password"`)
 }

@@ -25,7 +25,7 @@ type Client struct {
 func New(url, apiKey string) *Client {
 	// Following a redirect would turn a POST into a GET, and hide a wrong URL.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{HTTP: &http.Client{CheckRedirect: stay}, url: strings.TrimRight(url, "/"), apiKey: apiKey}
+	return &Client{HTTP: &http.Client{CheckRedirect: stay}, url: strings.TrimRight(url, "/"), apiKey: strings.TrimSpace(apiKey)}
 }
 
 // Do calls any JSON route. The path begins with a slash and may hold a query

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -126,6 +127,16 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 
 	write(t, u.data, "run/api.pid", "")
 	u.run("keys").want(exitFailed, "no Rankloop is running")
+}
+
+func TestCollectionsPastTheFirstPage(t *testing.T) {
+	u := newUser(t)
+	for i := range 101 {
+		u.Post(collectionsPath, testbed.M{"id": fmt.Sprintf("c%03d", i)}).Want(http.StatusCreated)
+	}
+	u.run("collections").want(0, "c000", "c100")
+	u.run("collections", "--json").want(0, `"c000"`, `"c100"`)
+	u.run("worlds").want(exitUsage, "c000", "c100")
 }
 
 func TestKeys(t *testing.T) {

@@ -48,3 +48,9 @@ func awaitJob[T any](ctx context.Context, s *session, label, path string, starte
 	err = json.Unmarshal(ended.raw, &result)
 	return result, err
 }
+
+type progress struct {
+	Stage string `json:"stage"`
+	Done  int64  `json:"done"`
+	Total int64  `json:"total"`
+}

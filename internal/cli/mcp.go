@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -103,11 +102,11 @@ func (c *mcpCommand) search(ctx context.Context, s *session, in searchArguments)
 }
 
 func (c *mcpCommand) list(ctx context.Context, s *session, _ struct{}) (collectionNames, error) {
-	all, err := call[list[collectionEntry]](ctx, s, http.MethodGet, collectionsPath, nil)
+	all, err := s.collections(ctx)
 	names := collectionNames{[]string{}}
-	for _, entry := range all.Data {
-		if entry.ActiveVersion != 0 && (c.Collection == "" || entry.ID == c.Collection) {
-			names.Collections = append(names.Collections, entry.ID)
+	for _, entry := range all {
+		if entry.v.ActiveVersion != 0 && (c.Collection == "" || entry.v.ID == c.Collection) {
+			names.Collections = append(names.Collections, entry.v.ID)
 		}
 	}
 	return names, err

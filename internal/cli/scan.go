@@ -59,12 +59,18 @@ func (f folder) excluded(name string, isDir bool) bool {
 // read is an error: it must not pass for a document that is gone.
 func (f folder) scan(bar *bar) (files []scannedFile, skipped []string, err error) {
 	err = fs.WalkDir(f, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
+		if err != nil || name == "." {
 			return err
-		case f.excluded(name, entry.IsDir()) && entry.IsDir():
+		}
+		_, readable := extract.FormatOf(name)
+		switch excluded := f.excluded(name, entry.IsDir()); {
+		case excluded && entry.IsDir():
 			return fs.SkipDir
-		case f.excluded(name, entry.IsDir()):
+		case excluded:
+			return nil
+		// Word keeps a lock file beside an open document.
+		case !entry.IsDir() && (!readable || strings.HasPrefix(entry.Name(), "~$")):
+			skipped = append(skipped, strings.ToValidUTF8(name, "\uFFFD"))
 			return nil
 		case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 			return fmt.Errorf("the name %q is not plain UTF-8 text: rename it, or leave it out with --exclude", name)
@@ -72,12 +78,11 @@ func (f folder) scan(bar *bar) (files []scannedFile, skipped []string, err error
 			return nil
 		}
 		info, err := fs.Stat(f, name)
-		_, readable := extract.FormatOf(name)
 		switch {
 		case err != nil && entry.Type() != fs.ModeSymlink:
 			return err
-		// Word keeps a lock file beside an open document. A link may be broken, or lead outside.
-		case err != nil || !readable || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), "~$"):
+		// A link may be broken, or lead outside.
+		case err != nil || !info.Mode().IsRegular():
 			skipped = append(skipped, name)
 			return nil //nolint:nilerr // such a link is skipped
 		case info.Size() > extract.MaxFileBytes:

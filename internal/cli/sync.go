@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"mime"
-	"mime/multipart"
 	"net/http"
-	"net/textproto"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,17 +13,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-json-experiment/json"
 
 	rankloop "rankloop/clients/go"
-)
-
-const (
-	// An upload is sent when it reaches either size.
-	uploadBytes = 8 << 20
-	uploadFiles = 500
-	// snapshotTries bounds the uploads for one manifest.
-	snapshotTries = 3
 )
 
 type syncCommand struct {
@@ -127,14 +113,6 @@ func (c *syncCommand) Run(ctx context.Context, s *session) error {
 	return s.show(report, "%s\nWorld %d does not answer searches until: rankloop activate -c %s %[2]d", text, version, c.Collection)
 }
 
-func listing(sign string, ids []string) string {
-	var text strings.Builder
-	for _, id := range ids {
-		text.WriteString(sign + " " + oneLine(id) + "\n")
-	}
-	return text.String()
-}
-
 // sync makes a World of the folder, and leaves activating it to the caller.
 func (c *syncCommand) sync(ctx context.Context, s *session, from folder) (*syncReport, error) {
 	if err := s.connect(); err != nil {
@@ -182,11 +160,9 @@ func (r *syncReport) baseline(ctx context.Context, s *session, collection *rankl
 	r.activeVersion = state.ActiveVersion
 	version := state.ActiveVersion
 	if version == 0 {
-		worlds, err := s.worlds(ctx, collection)
-		if err != nil || len(worlds) == 0 {
+		if version, err = s.newestWorld(ctx, collection); err != nil || version == 0 {
 			return nil, err
 		}
-		version = worlds[0].v.Version
 	}
 	all, err := pages[document](ctx, s, fmt.Sprintf("%s/documents?version=%d&limit=10000&", collection.Path, version))
 	byID := make(map[string]document, len(all))
@@ -210,75 +186,4 @@ func (r *syncReport) compare(files []scannedFile, before map[string]document) {
 		delete(before, file.ID)
 	}
 	r.Removed = slices.Sorted(maps.Keys(before))
-}
-
-// snapshot names the whole set in one request, so that another sync's files
-// cannot mix with these, and uploads what the server says that it lacks.
-func (r *syncReport) snapshot(ctx context.Context, s *session, collection *rankloop.Collection, from folder, files []scannedFile, bar *bar) error {
-	manifest, byID := make([]document, len(files)), make(map[string]scannedFile, len(files))
-	for i, file := range files {
-		manifest[i], byID[file.ID] = file.document, file
-	}
-	for tries := 1; ; tries++ {
-		made, err := call[reply[world]](ctx, s, http.MethodPost, collection.Path+"/worlds", map[string]any{"manifest": manifest})
-		if refusal(err).Code != "DOCUMENTS_MISSING" {
-			r.World = &made
-			return err
-		}
-		if tries == snapshotTries {
-			return errors.New("files changed while they were being uploaded, so no World was made: run this again")
-		}
-		var lacks struct {
-			Missing []string `json:"missing"`
-		}
-		if err := json.Unmarshal(refusal(err).Body, &lacks); err != nil {
-			return err
-		}
-		var missing []scannedFile
-		for _, id := range lacks.Missing {
-			if file, ours := byID[id]; ours {
-				missing = append(missing, file)
-			}
-		}
-		if err := from.upload(ctx, s, collection, missing, bar); err != nil {
-			return err
-		}
-		r.Uploaded += len(missing)
-	}
-}
-
-func (f folder) upload(ctx context.Context, s *session, collection *rankloop.Collection, files []scannedFile, bar *bar) error {
-	var total, sent int64
-	for _, file := range files {
-		total += file.size
-	}
-	label := "Uploading " + count(len(files), "file")
-	for len(files) > 0 {
-		var body bytes.Buffer
-		form := multipart.NewWriter(&body)
-		for n := 0; len(files) > 0 && n < uploadFiles && body.Len() < uploadBytes; n, files = n+1, files[1:] {
-			part, err := form.CreatePart(textproto.MIMEHeader{
-				"Content-Disposition": {mime.FormatMediaType("form-data", map[string]string{"name": "file", "filename": files[0].ID})},
-			})
-			if err == nil {
-				err = f.copy(part, files[0].path)
-			}
-			if err != nil {
-				return err
-			}
-			sent += files[0].size
-		}
-		if err := form.Close(); err != nil {
-			return err
-		}
-		err := patiently(ctx, func() error {
-			_, err := upload[struct{}](ctx, s, collection.Path+"/documents", form.FormDataContentType(), bytes.NewReader(body.Bytes()))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		bar.set(label, sent, total)
-	}
-	return nil
 }

@@ -23,14 +23,14 @@ func handbook(t *testing.T) string {
 
 func TestSyncSendsOnlyWhatChanged(t *testing.T) {
 	u, dir := newUser(t), handbook(t)
-	write(t, dir, ".git/notes.md", "secret", "logo.png", "png", "drafts/new.md", "secret")
+	write(t, dir, ".git/notes.md", "secret", "logo.png", "png", "Icon\r", "", "drafts/new.md", "secret")
 	outside := write(t, t.TempDir(), "private.md", "secret")
 	stores.Must(t, os.Symlink(filepath.Join(outside, "private.md"), filepath.Join(dir, "link.md")))
 	sync := func(flags ...string) outcome {
 		return u.run(append([]string{"sync", dir, "--exclude", "drafts/"}, flags...)...)
 	}
 
-	sync("--dry-run").want(0, "+ billing.md", "3 added", "Skipped 2 files")
+	sync("--dry-run").want(0, "+ billing.md", "3 added", "Skipped 3 files")
 	u.run("collections").want(0).lacks("handbook")
 	sync().want(0, "rankloop activate -c handbook 1")
 	u.run("search", "refunds").want(exitFailed, "rankloop activate")

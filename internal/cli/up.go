@@ -64,7 +64,7 @@ func loadSample(ctx context.Context, in *local.Installation) error {
 	if err != nil {
 		return err
 	}
-	path := fmt.Sprintf("%s/worlds/%d/activate", s.api.Collection(sampleCollection).Path, report.World.v.Version)
+	path := worldPath(s.api.Collection(sampleCollection), report.World.v.Version) + "/activate"
 	if _, err := call[any](ctx, s, http.MethodPost, path, struct{}{}); err != nil {
 		return err
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	rankloop "rankloop/clients/go"
 )
 
@@ -20,12 +18,8 @@ type retrievalIndex struct {
 	ErrorMessage string `json:"errorMessage"`
 }
 
-func (i retrievalIndex) failure() string { return fmt.Sprintf("%s (%s)", i.ErrorMessage, i.ErrorClass) }
-
-type progress struct {
-	Stage string `json:"stage"`
-	Done  int64  `json:"done"`
-	Total int64  `json:"total"`
+func (i retrievalIndex) failure() error {
+	return fmt.Errorf("the index did not compile: %s (%s)", i.ErrorMessage, i.ErrorClass)
 }
 
 type world struct {
@@ -49,14 +43,31 @@ type world struct {
 }
 
 // worlds lists a collection's Worlds, newest first.
-func (s *session) worlds(ctx context.Context, collection *rankloop.Collection) ([]reply[world], error) {
-	return pages[reply[world]](ctx, s, collection.Path+"/worlds?")
+func (f *inCollection) worlds(ctx context.Context, s *session) ([]reply[world], error) {
+	collection, err := f.collection(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return pages[reply[world]](ctx, s, collection.Path+"/worlds?limit=100&")
+}
+
+// newestWorld is a version, or 0 if the collection has no World.
+func (s *session) newestWorld(ctx context.Context, collection *rankloop.Collection) (int, error) {
+	newest, err := call[list[world]](ctx, s, http.MethodGet, collection.Path+"/worlds?limit=1", nil)
+	if err != nil || len(newest.Data) == 0 {
+		return 0, err
+	}
+	return newest.Data[0].Version, nil
+}
+
+func worldPath(collection *rankloop.Collection, version int) string {
+	return fmt.Sprintf("%s/worlds/%d", collection.Path, version)
 }
 
 // activate returns once searches follow the World. With expected, it is refused
 // if another than that version has become active.
 func (s *session) activate(ctx context.Context, collection *rankloop.Collection, version int, expected *int) (reply[world], error) {
-	path := fmt.Sprintf("%s/worlds/%d", collection.Path, version)
+	path := worldPath(collection, version)
 	_, refused := call[any](ctx, s, http.MethodPost, path+"/activate", struct {
 		Expected *int `json:"expectedActiveVersion,omitzero"`
 	}{expected})
@@ -71,7 +82,7 @@ func (s *session) activate(ctx context.Context, collection *rankloop.Collection,
 	case w.v.Status != "active" && refused != nil:
 		return w, refused
 	case w.v.RetrievalIndex.Status == "failed" || w.v.Status == "failed":
-		return w, fmt.Errorf("the index of World %d did not compile: %s", version, w.v.RetrievalIndex.failure())
+		return w, fmt.Errorf("in World %d, %w", version, w.v.RetrievalIndex.failure())
 	case w.v.Status != "active":
 		return w, fmt.Errorf("another World was activated after World %d: see `rankloop worlds`", version)
 	}
@@ -101,11 +112,7 @@ func (*worldsCommand) Help() string {
 }
 
 func (c *worldsCommand) Run(ctx context.Context, s *session) error {
-	collection, err := c.collection(ctx, s)
-	if err != nil {
-		return err
-	}
-	worlds, err := s.worlds(ctx, collection)
+	worlds, err := c.worlds(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -139,14 +146,11 @@ func (c *activateCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	if c.World == 0 {
-		worlds, err := s.worlds(ctx, collection)
-		if err != nil {
+		if c.World, err = s.newestWorld(ctx, collection); err != nil {
 			return err
-		}
-		if len(worlds) == 0 {
+		} else if c.World == 0 {
 			return errors.New("the collection has no World yet: `rankloop sync` makes one")
 		}
-		c.World = worlds[0].v.Version
 	}
 	w, err := s.activate(ctx, collection, c.World, nil)
 	if err != nil {
@@ -166,11 +170,7 @@ Examples:
 }
 
 func (c *rollbackCommand) Run(ctx context.Context, s *session) error {
-	collection, err := c.collection(ctx, s)
-	if err != nil {
-		return err
-	}
-	worlds, err := s.worlds(ctx, collection)
+	worlds, err := c.worlds(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -181,62 +181,9 @@ func (c *rollbackCommand) Run(ctx context.Context, s *session) error {
 		return errors.New("no older World has been active: `rankloop worlds` lists them, and `rankloop activate` takes any")
 	}
 	from := worlds[active].v.Version
-	w, err := s.activate(ctx, collection, older[back].v.Version, &from)
+	w, err := s.activate(ctx, s.api.Collection(c.Collection), older[back].v.Version, &from)
 	if err != nil {
 		return err
 	}
 	return s.show(w, "World %d is active again, in place of World %d.", w.v.Version, from)
-}
-
-type rebuildCommand struct{ inCollection }
-
-func (*rebuildCommand) Help() string {
-	return `It changes nothing if the index is whole.
-
-Examples:
-
-    rankloop rebuild -c handbook`
-}
-
-type rebuilt struct {
-	AlreadyCompiled bool           `json:"alreadyCompiled"`
-	RetrievalIndex  retrievalIndex `json:"retrievalIndex"`
-}
-
-func (c *rebuildCommand) Run(ctx context.Context, s *session) error {
-	collection, err := c.collection(ctx, s)
-	if err != nil {
-		return err
-	}
-	answer, err := call[reply[rebuilt]](ctx, s, http.MethodPost, collection.Path+"/retrieval-index", nil)
-	var refused rebuilt
-	if json.Unmarshal(refusal(err).Body, &refused) == nil && refused.RetrievalIndex.ErrorClass == "STILL_COMPILING" {
-		if err := s.awaitIndex(ctx, collection); err != nil {
-			return err
-		}
-		answer, err = call[reply[rebuilt]](ctx, s, http.MethodPost, collection.Path+"/retrieval-index", nil)
-		answer.v.AlreadyCompiled = false
-	} else if refused.RetrievalIndex.ErrorClass != "" {
-		return fmt.Errorf("the index did not compile: %s", refused.RetrievalIndex.failure())
-	}
-	switch {
-	case err != nil:
-		return err
-	case answer.v.AlreadyCompiled:
-		return s.show(answer, "The index is whole already.")
-	}
-	return s.show(answer, "The index is compiled.")
-}
-
-// awaitIndex follows the compile of the active World's index.
-func (s *session) awaitIndex(ctx context.Context, collection *rankloop.Collection) error {
-	state, err := call[collectionEntry](ctx, s, http.MethodGet, collection.Path, nil)
-	if err != nil {
-		return err
-	}
-	w, err := s.awaitWorld(ctx, fmt.Sprintf("%s/worlds/%d", collection.Path, state.ActiveVersion))
-	if err == nil && w.v.RetrievalIndex.Status == "failed" {
-		return fmt.Errorf("the index did not compile: %s", w.v.RetrievalIndex.failure())
-	}
-	return err
 }

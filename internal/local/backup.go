@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -32,19 +33,16 @@ func (d *Database) Backup(ctx context.Context, path string) error {
 	if tables == 0 {
 		return errors.New("the database is empty, so there is nothing to back up")
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = draft.Close(), os.Remove(draft.Name()) }()
+	defer func() { _ = draft.Cleanup() }()
 	// Indexes and vectors hardly compress, so the quickest level loses little.
-	if err := d.client(ctx, "pg_dump", major, draft, "--format=custom", "--compress=1"); err != nil {
+	if err := d.client(ctx, "pg_dump", major, draft.File, "--format=custom", "--compress=1"); err != nil {
 		return err
 	}
-	if err := draft.Sync(); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	if err := draft.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	return syncPath(filepath.Dir(path))

@@ -21,6 +21,9 @@ type Database struct {
 // External is the user's own Postgres.
 func External(url string) *Database { return &Database{URL: url, release: func() {}} }
 
+// HoldsData reports whether dir is a data folder with a database.
+func HoldsData(dir string) bool { return exists(filepath.Join(dir, "postgres")) }
+
 // Open reaches the database of the data folder dir. If Rankloop is not running
 // there, it starts Postgres alone, until Close.
 func Open(ctx context.Context, dir string, terminal io.Writer) (*Database, error) {
@@ -28,8 +31,8 @@ func Open(ctx context.Context, dir string, terminal io.Writer) (*Database, error
 	if err != nil {
 		return nil, err
 	}
-	if !exists(filepath.Join(dir, "postgres")) {
-		return nil, fmt.Errorf("%s holds no Rankloop data: name the data folder with --data, or set DATABASE_URL for your own Postgres", dir)
+	if !HoldsData(dir) {
+		return nil, fmt.Errorf("%s holds no Rankloop data: name the data folder with --data, or set DATABASE_URL and add --own-postgres", dir)
 	}
 	folder, err := Lock(dir)
 	if errors.Is(err, ErrInUse) {

@@ -51,7 +51,7 @@ func (in *Installation) start(ctx context.Context, listen string, terminal io.Wr
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
 	in.URL = "http://" + address.String()
-	if !exists(f.path("postgres")) {
+	if !HoldsData(f.dir) {
 		_, _ = fmt.Fprintf(terminal, "Setting up %s\n", f.dir)
 		if err := os.WriteFile(f.path(firstStartFile), nil, 0o600); err != nil {
 			return err
