@@ -10,8 +10,6 @@ import (
 	"runtime"
 
 	"github.com/alecthomas/kong"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"rankloop/handlers"
 	"rankloop/internal/app"
@@ -50,7 +48,7 @@ func show(credentials app.Credentials, err error) error {
 	if err != nil {
 		return err
 	}
-	return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), credentials)
+	return credentials.Print(os.Stdout)
 }
 
 func serve(ctx context.Context, a *app.App) error {

@@ -71,7 +71,7 @@ func read[T any](env config.Environment, into *T) (err error) {
 	return err
 }
 
-// Open checks the settings, connects, migrates, and makes the services. Redis need not be up.
+// Open checks the settings, connects, migrates, and makes the services. It waits a while for Postgres; Redis need not be up.
 func Open(ctx context.Context, env config.Environment, parts Parts) (*App, error) {
 	a, s := &App{Env: env}, settings{}
 	err := errors.Join(read(env, &a.Server), read(env, &s.jobs), read(env, &s.access), read(env, &s.backends),
@@ -97,7 +97,7 @@ func (a *App) connect(ctx context.Context, sources backends.Settings) (err error
 		return err
 	}
 	a.closers = append(a.closers, func() { _ = a.Redis.Close() })
-	if a.DB, err = models.Open(a.Server.DatabaseURL, a.Server.DatabaseConnections); err != nil {
+	if a.DB, err = openPostgres(ctx, a.Server); err != nil {
 		return err
 	}
 	a.closers = append(a.closers, func() { _ = models.Close(a.DB) })

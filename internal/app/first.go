@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +30,11 @@ type Credentials struct {
 	Project   string `json:"project,omitzero"`
 	DatasetID int64  `json:"dataset_id,omitzero"`
 	Model     string `json:"model,omitzero"`
+}
+
+// Print writes them as JSON that people can read.
+func (c Credentials) Print(w io.Writer) error {
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), c)
 }
 
 func newPassword() string { return strings.ToLower(rand.Text()) }
@@ -67,21 +75,30 @@ func (a *App) KeepCredentials(ctx context.Context, path, url string) error {
 	if err != nil {
 		return err
 	}
+	saved, err := os.ReadFile(path)
+	if missing := errors.Is(err, fs.ErrNotExist); missing && !empty {
+		return nil // its owner has put it away, and the secrets cannot be read back
+	} else if err != nil && !missing {
+		return err
+	}
+	// The file comes first: an operator whose secrets could not be written would lock everyone out.
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("RANKLOOP_CREDENTIALS_FILE: %w", err)
+	}
+	defer func() { _ = file.Cleanup() }()
 	var credentials Credentials
 	if empty {
 		credentials, err = a.CreateAccount(ctx, firstAccount, true)
-	} else if saved, readErr := os.ReadFile(path); errors.Is(readErr, fs.ErrNotExist) {
-		return nil // its owner has put it away, and the secrets cannot be read back
-	} else if err = readErr; err == nil {
+	} else {
 		err = json.Unmarshal(saved, &credentials)
 	}
 	if err != nil {
 		return err
 	}
 	credentials.URL = url
-	encoded, err := json.Marshal(credentials, jsontext.WithIndent("  "))
-	if err != nil {
+	if err := credentials.Print(file); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(encoded, '\n'), 0o600)
+	return file.CloseAtomicallyReplace()
 }

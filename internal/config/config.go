@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"time"
 
 	"github.com/caarlos0/env/v11"
 )
@@ -22,6 +23,12 @@ func FromProcess() Environment { return env.ToMap(os.Environ()) }
 // Read fills a settings struct, and calls its Check method if it has one.
 func Read[T any](from Environment) (T, error) {
 	settings, err := env.ParseAsWithOptions[T](env.Options{Environment: from})
+	if unread, ok := errors.AsType[env.ParseError](err); ok {
+		// The library names the struct's field, which no operator has seen.
+		if field, _ := reflect.TypeFor[T]().FieldByName(unread.Name); field.Tag.Get("envDefault") != "" {
+			err = fmt.Errorf("%s must be spelled like its default, %s", field.Tag.Get("env"), field.Tag.Get("envDefault"))
+		}
+	}
 	if err == nil {
 		err = checkAmounts(reflect.ValueOf(settings))
 	}
@@ -48,8 +55,10 @@ func checkAmounts(settings reflect.Value) error {
 type Server struct {
 	DatabaseURL string `env:"DATABASE_URL,notEmpty"`
 	// DatabaseConnections caps one process's pool.
-	DatabaseConnections int    `env:"RANKLOOP_DATABASE_CONNECTIONS" envDefault:"20"`
-	RedisURL            string `env:"REDIS_URL,notEmpty"`
+	DatabaseConnections int `env:"RANKLOOP_DATABASE_CONNECTIONS" envDefault:"20"`
+	// DatabaseWait is how long a start waits for Postgres.
+	DatabaseWait time.Duration `env:"RANKLOOP_DATABASE_WAIT" envDefault:"2m"`
+	RedisURL     string        `env:"REDIS_URL,notEmpty"`
 	// CacheDir holds only what can be made again.
 	CacheDir string     `env:"RANKLOOP_CACHE_DIR"`
 	LogLevel slog.Level `env:"RANKLOOP_LOG_LEVEL" envDefault:"info"`
