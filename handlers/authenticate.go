@@ -29,12 +29,8 @@ func (s *server) authenticated(handle handler) gin.HandlerFunc {
 // authenticate takes a key, or else a session. Browsers send a cookie
 // unasked, so only a session needs guarding against other origins.
 func (s *server) authenticate(c *gin.Context) (access.Caller, error) {
-	if header := c.GetHeader("Authorization"); header != "" {
-		scheme, key, _ := strings.Cut(header, " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return access.Caller{}, access.ErrUnauthenticated
-		}
-		return s.Access.ByKey(c.Request.Context(), strings.TrimSpace(key))
+	if key, sent := bearer(c); sent {
+		return s.Access.ByKey(c.Request.Context(), key)
 	}
 	cookie, err := c.Request.Cookie(sessionCookie)
 	if err != nil {
@@ -46,10 +42,22 @@ func (s *server) authenticate(c *gin.Context) (access.Caller, error) {
 	return s.Access.BySession(c.Request.Context(), cookie.Value)
 }
 
+// bearer is the request's key. Any other scheme is meant for a proxy in front, such as one that asks for a password of its own.
+func bearer(c *gin.Context) (key string, sent bool) {
+	scheme, key, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	return strings.TrimSpace(key), strings.EqualFold(scheme, "Bearer")
+}
+
+// overTLS reports whether the client's own connection, to this server or to a proxy, is encrypted.
+func overTLS(c *gin.Context) bool {
+	// Each proxy of a chain may add its own scheme, after the client's.
+	scheme, _, _ := strings.Cut(c.GetHeader("X-Forwarded-Proto"), ",")
+	return c.Request.TLS != nil || strings.EqualFold(strings.TrimSpace(scheme), "https")
+}
+
 func setSessionCookie(c *gin.Context, session access.Session) {
 	http.SetCookie(c.Writer, &http.Cookie{
 		Name: sessionCookie, Value: session.Token, Path: "/", Expires: session.ExpiresAt,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: c.Request.TLS != nil || c.GetHeader("X-Forwarded-Proto") == "https",
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: overTLS(c),
 	})
 }

@@ -62,9 +62,9 @@ func (h *holding) take(n int64) error {
 	return nil
 }
 
-// readJSON reads a body of at most limit bytes, and holds room for it and for what it will decode into until the request ends.
-func readJSON(c *gin.Context, limit int64) ([]byte, error) {
-	held, length := holdingOf(c), c.Request.ContentLength
+// readWhole reads a body of at most limit bytes, and holds room for it until the request ends.
+func readWhole(c *gin.Context, limit int64) ([]byte, error) {
+	length := c.Request.ContentLength
 	if length > limit {
 		return nil, tooLarge(limit)
 	}
@@ -72,17 +72,24 @@ func readJSON(c *gin.Context, limit int64) ([]byte, error) {
 	if length < 0 {
 		room = limit
 	}
-	if err := held.take(room); err != nil {
+	if err := holdingOf(c).take(room); err != nil {
 		return nil, err
 	}
 	buffer := bytes.NewBuffer(make([]byte, 0, max(length, 0)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(body(c, limit)); err != nil {
+	_, err := buffer.ReadFrom(body(c, limit))
+	return buffer.Bytes(), err
+}
+
+// readJSON is readWhole, with room for what the body will decode into as well.
+func readJSON(c *gin.Context, limit int64) ([]byte, error) {
+	raw, err := readWhole(c, limit)
+	if err != nil {
 		return nil, err
 	}
-	values := bytes.Count(buffer.Bytes(), []byte(","))
+	values := bytes.Count(raw, []byte(","))
 	if values > maxValues {
 		return nil, errTooLarge.Saying("The body has too many values.").With("limit", maxValues)
 	}
 	// The ceiling lets the largest body that is allowed through.
-	return buffer.Bytes(), held.take(min(int64(buffer.Len()+values*valueBytes), bodyMemory/4))
+	return raw, holdingOf(c).take(min(int64(len(raw)+values*valueBytes), bodyMemory/4))
 }

@@ -26,9 +26,8 @@ func decodeFor(c *gin.Context, caller access.Caller, scope access.Scope, limit i
 func pathVersion(c *gin.Context) int { return int(pathID(c, "version")) }
 
 func (s *server) listCollections(c *gin.Context, caller access.Caller) error {
-	q := wire.ReadQuery(c.Request.URL.RawQuery)
-	cursor, limit := q.String("cursor", 64), q.Int("limit", 100, 1, 100)
-	if err := q.Err(); err != nil {
+	cursor, limit, err := readPage(c, 100)
+	if err != nil {
 		return err
 	}
 	page, err := s.Compile.Collections(c.Request.Context(), caller, cursor, limit)
@@ -78,10 +77,7 @@ func (s *server) createWorld(c *gin.Context, caller access.Caller) error {
 		return err
 	}
 	made, err := s.Compile.Snapshot(c.Request.Context(), caller, c.Param("collection"), request)
-	if made.Created {
-		return respond(c, http.StatusCreated, made, err)
-	}
-	return respond(c, http.StatusOK, made, err)
+	return respond(c, createdOrOK(made.Created), made, err)
 }
 
 func (s *server) showWorld(c *gin.Context, caller access.Caller) error {

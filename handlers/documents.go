@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"math"
-	"mime"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -13,25 +12,22 @@ import (
 	"rankloop/internal/wire"
 )
 
-const (
-	formType = "multipart/form-data"
-	// erasureBody has room for the longest list of the longest ids.
-	erasureBody = 16 << 20
-)
+// erasureBody has room for the longest list of the longest ids.
+const erasureBody = 16 << 20
 
 func (s *server) uploadDocuments(c *gin.Context, caller access.Caller) error {
 	if err := caller.RequireOnCollections(access.CollectionsWrite); err != nil {
 		return err
 	}
-	sent, params, _ := mime.ParseMediaType(c.GetHeader("Content-Type"))
-	read, accepted := corpus.FromJSON(), []string{jsonType, "application/x-ndjson", "text/csv", formType}
-	if format, ok := table.FormatOfMediaType(sent); ok {
-		read, accepted = corpus.FromTable(format), []string{sent}
-	} else if sent == formType {
-		read = corpus.FromFiles(params["boundary"])
-	}
-	if _, err := mediaType(c, accepted...); err != nil {
+	sent, err := mediaType(c, jsonType, jsonLinesType, csvType, formType)
+	if err != nil {
 		return err
+	}
+	read := corpus.FromJSON()
+	if format, isTable := table.FormatOfMediaType(sent); isTable {
+		read = corpus.FromTable(format)
+	} else if sent == formType {
+		read = corpus.FromFiles(boundary(c))
 	}
 	uploaded, err := s.Corpus.Upload(c.Request.Context(), caller, c.Param("collection"), body(c, corpus.MaxUploadBytes), read)
 	return respond(c, http.StatusOK, uploaded, err)
@@ -60,7 +56,6 @@ func (s *server) removeDocument(c *gin.Context, caller access.Caller) error {
 func (s *server) showSource(c *gin.Context, caller access.Caller) error {
 	source, err := s.Compile.Source(c.Request.Context(), caller, c.Param("collection"), c.Param("digest"))
 	if err == nil {
-		c.Header("X-Content-Type-Options", "nosniff")
 		c.Data(http.StatusOK, "text/plain; charset=utf-8", source)
 	}
 	return err

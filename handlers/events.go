@@ -61,13 +61,6 @@ func decodeFeedback(c *gin.Context, limit int64, into any) error {
 	return err
 }
 
-func createdOrOK(created bool) int {
-	if created {
-		return http.StatusCreated
-	}
-	return http.StatusOK
-}
-
 func (s *server) reportEvent(c *gin.Context, dataset catalog.Dataset) error {
 	if err := s.Feedback.CountRequest(c.Request.Context(), dataset); err != nil {
 		return err

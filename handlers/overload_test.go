@@ -17,12 +17,12 @@ import (
 )
 
 // announce sends a request's head alone, and returns the first status: 100 if the server asks for the body.
-func announce(t *testing.T, c *testbed.Client, path string, length int) (int, net.Conn) {
+func announce(t *testing.T, c *testbed.Client, path, mediaType string, length int) (int, net.Conn) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(c.URL, "http://"))
 	stores.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
-		"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n", path, c.APIKey, length)
+	_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Type: %s\r\n"+
+		"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n", path, c.APIKey, mediaType, length)
 	stores.Must(t, err)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	stores.Must(t, err)
@@ -37,13 +37,16 @@ func TestBodiesShareACappedMemory(t *testing.T) {
 	const manifest = 64 << 20
 	var first net.Conn
 	for i, want := range []int{100, 100, 100, 100, 503} {
-		status, conn := announce(t, greedy.Client, greedy.Path+"/worlds", manifest)
+		status, conn := announce(t, greedy.Client, greedy.Path+"/worlds", "application/json", manifest)
 		if status != want {
 			t.Fatalf("body %d met %d, not %d", i, status, want)
 		}
 		if i == 0 {
 			first = conn
 		}
+	}
+	if status, _ := announce(t, greedy.Client, greedy.Path+"/evaluations", "multipart/form-data; boundary=b", manifest); status != 503 {
+		t.Errorf("a form met %d", status)
 	}
 	other.Post(other.Path+"/worlds", testbed.M{"label": "served"}).Want(201)
 	stores.Must(t, first.Close())
@@ -55,7 +58,7 @@ func TestBodiesShareACappedMemory(t *testing.T) {
 func TestHostileBodiesAreRefused(t *testing.T) {
 	t.Parallel()
 	c := testbed.Start(t).Account().Collection()
-	if status, _ := announce(t, c.Client, c.Path+"/search", 1<<40); status != 413 {
+	if status, _ := announce(t, c.Client, c.Path+"/search", "application/json", 1<<40); status != 413 {
 		t.Errorf("an over-size body met %d before it was sent", status)
 	}
 	deep := strings.Repeat("[", 50_000) + strings.Repeat("]", 50_000)

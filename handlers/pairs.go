@@ -54,10 +54,7 @@ func (s *server) importPairs(c *gin.Context, dataset catalog.Dataset) error {
 	if err != nil {
 		return err
 	}
-	format := table.CSV
-	if sent == jsonLinesType {
-		format = table.JSONLines
-	}
+	format, _ := table.FormatOfMediaType(sent)
 	imported, err := s.Pairs.Import(c.Request.Context(), dataset, body(c, pairs.MaxImportBytes), format)
 	return respond(c, http.StatusOK, imported, err)
 }

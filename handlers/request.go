@@ -13,6 +13,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"rankloop/internal/fault"
+	"rankloop/internal/table"
 	"rankloop/internal/wire"
 )
 
@@ -20,6 +21,7 @@ const (
 	jsonType      = "application/json"
 	jsonLinesType = "application/x-ndjson"
 	csvType       = "text/csv"
+	formType      = "multipart/form-data"
 
 	// smallBody is the limit of a request that carries no more than settings.
 	smallBody = 64 << 10
@@ -51,14 +53,32 @@ func pathID(c *gin.Context, name string) int64 {
 	return id
 }
 
-// mediaType returns the request's, if it is one of those accepted and the body is not compressed.
+// readPage reads where a list goes on, and how many of its rows are wanted.
+func readPage(c *gin.Context, usual int) (cursor string, limit int, err error) {
+	q := wire.ReadQuery(c.Request.URL.RawQuery)
+	cursor, limit = q.String("cursor", 64), q.Int("limit", usual, 1, 100)
+	return cursor, limit, q.Err()
+}
+
+// mediaType returns the request's, if the body is not compressed and it is one of those accepted, or another name of an accepted table format.
 func mediaType(c *gin.Context, accepted ...string) (string, error) {
 	sent, _, err := mime.ParseMediaType(c.GetHeader("Content-Type"))
 	encoding := c.GetHeader("Content-Encoding")
-	if err != nil || !slices.Contains(accepted, sent) || (encoding != "" && !strings.EqualFold(encoding, "identity")) {
+	known := slices.ContainsFunc(accepted, func(name string) bool {
+		format, isTable := table.FormatOfMediaType(name)
+		sentFormat, _ := table.FormatOfMediaType(sent)
+		return name == sent || isTable && format == sentFormat
+	})
+	if err != nil || !known || (encoding != "" && !strings.EqualFold(encoding, "identity")) {
 		return "", errMediaType.Saying("Send Content-Type: " + strings.Join(accepted, " or ") + ", uncompressed.")
 	}
 	return sent, nil
+}
+
+// boundary is what parts the fields of a multipart form.
+func boundary(c *gin.Context) string {
+	_, parameters, _ := mime.ParseMediaType(c.GetHeader("Content-Type"))
+	return parameters["boundary"]
 }
 
 // body streams at most limit bytes. Its errors are faults.

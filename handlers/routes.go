@@ -9,11 +9,12 @@ const (
 	collectionPath  = collectionsPath + "/:collection"
 )
 
-// openRoutes need no credentials.
+// openRoutes need no credentials, or check them themselves.
 func (s *server) openRoutes() []route {
 	return []route{
 		{"GET", "/healthz", s.alive},
 		{"GET", "/readyz", s.ready},
+		{"GET", "/metrics", s.metrics()},
 		{"GET", "/api/v1/openapi.json", s.openAPI},
 		{"POST", "/api/v1/sessions", s.signIn},
 	}
@@ -21,13 +22,12 @@ func (s *server) openRoutes() []route {
 
 // routes is the whole authenticated API: what every replica serves, then each of the two halves.
 func (s *server) routes() []route {
-	queues := forOperators(s.queueDashboard())
+	queues := s.queueDashboard()
 	all := []route{
 		{"GET", "/api/v1/admin/accounts", s.listAccounts},
 		{"POST", "/api/v1/admin/accounts", s.createAccount},
 		{"DELETE", "/api/v1/admin/accounts/:account", s.deleteAccount},
 		{"PATCH", "/api/v1/admin/workspaces/:workspace", s.setTerms},
-		{"GET", "/metrics", forOperators(s.metrics())},
 		{"GET", queuesPath, queues},
 		{"GET", queuesPath + "/*rest", queues},
 		{"POST", queuesPath + "/*rest", queues},

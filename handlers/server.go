@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -15,12 +16,9 @@ import (
 	"rankloop/internal/access"
 	"rankloop/internal/app"
 	"rankloop/internal/config"
-	"rankloop/internal/fault"
 )
 
 const drainTimeout = 30 * time.Second
-
-var errMethodNotAllowed = fault.New(http.StatusMethodNotAllowed, "method_not_allowed", "This address does not take that method.")
 
 // Settings are the API server's own.
 type Settings struct {
@@ -50,6 +48,8 @@ func (s Settings) ServesSearch() bool { return s.Serve != "feedback" }
 type server struct {
 	*app.App
 	settings Settings
+	// diskRefused is when a request last failed for want of room for an index, in Unix seconds.
+	diskRefused atomic.Int64
 }
 
 // A handler answers for an authenticated caller, or returns the error to render.
@@ -74,9 +74,7 @@ func New(a *app.App) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(settings.TrustedProxies); err != nil {
 		return nil, errors.New("RANKLOOP_TRUSTED_PROXIES must list addresses or CIDR ranges")
 	}
-	engine.Use(observe, cleanParams, limitBodies())
-	engine.NoRoute(func(c *gin.Context) { refuse(c, fault.ErrNotFound) })
-	engine.NoMethod(func(c *gin.Context) { refuse(c, errMethodNotAllowed) })
+	engine.Use(observe, s.noteFullDisk, cleanParams, limitBodies(), limitWrites)
 
 	for _, r := range s.openRoutes() {
 		engine.Handle(r.method, r.path, func(c *gin.Context) { refuse(c, r.handle(c, access.Caller{})) })

@@ -70,6 +70,12 @@ func (s *console) worlds(v *visit, c compile.Collection) (err error) {
 	if err := v.query.Err(); err != nil {
 		return err
 	}
+	// A list leaves out the Worlds' problems, and the owner must hear of those in the one that is searched.
+	if v.data["Active"] = nil; c.ActiveVersion != nil {
+		if v.data["Active"], err = s.Compile.World(v.ctx, v.caller, c.ID, *c.ActiveVersion); err != nil {
+			return err
+		}
+	}
 	v.data["Worlds"], err = s.Compile.Worlds(v.ctx, v.caller, c.ID, below, listLength)
 	return err
 }
@@ -82,7 +88,7 @@ type changeList struct {
 }
 
 func (s *console) world(v *visit, c compile.Collection) (err error) {
-	version := int(v.number("version"))
+	version := int(s.PathID(v.Context, "version"))
 	if v.data["World"], err = s.Compile.World(v.ctx, v.caller, c.ID, version); err != nil {
 		return err
 	}

@@ -41,6 +41,12 @@ func TestUploadingActivatingAndRollingBack(t *testing.T) {
 	b.click("#world-2 a").sees("section", "cancel.md")
 }
 
+func TestACollectionSaysWhichDocumentsWereNotRead(t *testing.T) {
+	t.Parallel()
+	docs := testbed.Start(t).Account().Publish(append(testbed.Documents(manual), M{"id": "blank.md", "text": ""}))
+	signIn(t, docs.Client, "/collections/"+docs.ID).sees("#problems", "1 document").click("#problems a").sees("td", "blank.md")
+}
+
 func TestChangingAndErasingACollection(t *testing.T) {
 	t.Parallel()
 	user := testbed.Start(t, withModels(t)).Account()

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -23,6 +22,8 @@ type Parts struct {
 	Authenticate func(*gin.Context) (access.Caller, error)
 	// Refusal logs an error, and returns what a visitor may be told of it.
 	Refusal                      func(*gin.Context, error) *fault.Error
+	OverTLS                      func(*gin.Context) bool
+	PathID                       func(c *gin.Context, name string) int64
 	QueuesPath                   string
 	ServesFeedback, ServesSearch bool
 }
@@ -89,18 +90,18 @@ func (s *console) pages() []page {
 	return all
 }
 
-// Mount adds the console's routes.
-func Mount(engine *gin.Engine, parts Parts) error {
+// Mount adds the console's routes. It returns what shows a refusal as a page, for addresses that have none.
+func Mount(engine *gin.Engine, parts Parts) (refuse func(*gin.Context, error), err error) {
 	look, err := loadLook()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s := &console{Parts: parts, look: look}
 	engine.GET("/assets/:build/:file", s.serveAsset)
 	for _, p := range s.pages() {
 		engine.GET(p.path, func(c *gin.Context) { s.serve(c, p) })
 	}
-	return nil
+	return func(c *gin.Context, refusal error) { s.serve(c, page{load: func(*visit) error { return refusal }}) }, nil
 }
 
 func (s *console) serve(c *gin.Context, p page) {
@@ -178,15 +179,9 @@ func (v *visit) recall(kind string) string {
 }
 
 // origin is the server's address as the visitor reached it, to show in a command.
-func (v *visit) origin() string {
-	if v.Request.TLS != nil || v.GetHeader("X-Forwarded-Proto") == "https" {
+func (s *console) origin(v *visit) string {
+	if s.OverTLS(v.Context) {
 		return "https://" + v.Request.Host
 	}
 	return "http://" + v.Request.Host
-}
-
-// number is one in the path, or 0, which no row has.
-func (v *visit) number(name string) int64 {
-	n, _ := strconv.ParseInt(v.Param(name), 10, 64)
-	return n
 }

@@ -78,7 +78,7 @@ type datasetLoader func(*visit, catalog.Dataset) error
 // inDataset finds the path's dataset for a page that works without the project's capability.
 func (s *console) inDataset(load datasetLoader) loader {
 	return func(v *visit) error {
-		dataset, err := s.Catalog.Dataset(v.ctx, v.caller, catalog.DatasetRef{ID: v.number("dataset")}, access.FeedbackReview)
+		dataset, err := s.Catalog.Dataset(v.ctx, v.caller, catalog.DatasetRef{ID: s.PathID(v.Context, "dataset")}, access.FeedbackReview)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ var functions = template.FuncMap{
 	// Numbers and times.
 	"count": count, "plural": plural, "size": size, "mebibytes": mebibytes, "percent": percent, "ago": ago,
 	// Users' text.
-	"clip": clip, "marked": marked, "webLink": webLink, "json": jsonText,
+	"clip": clip, "marked": marked, "webLink": webLink, "json": jsonText, "commas": commas,
 	// The domain.
 	"working": working, "queryKey": pairs.QueryKey, "plot": newPlot, "words": strings.NewReplacer("_", " ").Replace,
 	// What templates lack.
@@ -130,6 +130,22 @@ func marked(text string, highlights [][2]int) (spans []span) {
 func jsonText(value any) (string, error) {
 	encoded, err := json.Marshal(value, json.OmitZeroStructFields(true))
 	return string(encoded), err
+}
+
+// commas lists items in one field, as the reader of that name in forms.js takes them back.
+// One that holds a comma, a quote or a control character is spelled as a JSON string.
+func commas(items []string) (string, error) {
+	spelled := slices.Clone(items)
+	for i, item := range items {
+		quoted, err := jsonText(item)
+		if err != nil {
+			return "", err
+		}
+		if strings.ContainsFunc(item, func(r rune) bool { return r == ',' || r == '"' || r < ' ' }) {
+			spelled[i] = quoted
+		}
+	}
+	return strings.Join(spelled, ", "), nil
 }
 
 // address is the page's own, from which its links are made.

@@ -111,6 +111,15 @@ func TestEveryLinkLeadsToAPage(t *testing.T) {
 	}
 }
 
+func TestABrowserAtAnUnknownAddressGetsAPage(t *testing.T) {
+	t.Parallel()
+	user := testbed.Start(t).Account()
+	signIn(t, user, "/colections/docs").sees("h1", "cannot be shown").click("main a").sees("h1", "Search feedback")
+	user.SignedIn().Do(http.MethodGet, "/colections", nil, "Accept", "text/html").Want(http.StatusNotFound).Lacks(`"detail"`)
+	user.Get("/colections").Want(http.StatusNotFound, "not_found")
+	user.Do(http.MethodGet, "/api/v1/colections", nil, "Accept", "text/html, */*").Want(http.StatusNotFound, "not_found")
+}
+
 func TestPagesAreClosedToOthers(t *testing.T) {
 	t.Parallel()
 	bed := testbed.Start(t)

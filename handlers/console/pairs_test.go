@@ -33,6 +33,15 @@ func TestEditingPairs(t *testing.T) {
 	b.press("/P2\r").sees(".facts", "1 pair").sees(".pair", "q2")
 }
 
+func TestEditingTagsKeepsEachWhole(t *testing.T) {
+	t.Parallel()
+	user := testbed.Start(t).Account()
+	tags := []string{"Paris, Texas", `"quoted"`, `5" disk`, `C:\new`, "two\nlines"}
+	pair := user.DatasetPath() + "/examples/" + user.Post(user.DatasetPath()+"/examples", M{"anchor": "q", "positive": "p", "tags": tags}).String("id")
+	signIn(t, user, "/pairs").click(".pair [data-edit]").fill(".pair [name=tags]", kb.End+`,plain, "a, b" ,, "open`+"\r").sees(".pair .badge", "plain")
+	user.Get(pair).Has(M{"tags": append(tags, "plain", "a, b", `"open`)})
+}
+
 func TestSavingAndReportingFromThePlayground(t *testing.T) {
 	t.Parallel()
 	user := testbed.Start(t, withModels(t)).Account()

@@ -47,7 +47,7 @@ func (s *console) playground(v *visit, c compile.Collection) error {
 	}
 	// A refusal stands under the form, which keeps what was typed.
 	if refusal, ok := fault.As(err); ok && refusal.Status != http.StatusInternalServerError {
-		v.data["Refusal"] = refusal
+		v.data["Refusal"] = s.Refusal(v.Context, err)
 		return nil
 	}
 	return err

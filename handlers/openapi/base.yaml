@@ -32,10 +32,10 @@ paths:
       security: []
       responses:
         "200":
-          description: Ready. Without Redis, jobs wait and the minute limits lapse.
+          description: Ready. Without `redis`, jobs wait and the minute limits lapse. Without `index_cache`, a search of the past minute failed as its index did not fit on this server's disk.
           content:
             application/json:
-              schema: {type: object, required: [status, redis], properties: {status: {type: string}, redis: {type: boolean}}}
+              schema: {type: object, required: [status, redis, index_cache], properties: {status: {type: string}, redis: {type: boolean}, index_cache: {type: boolean}}}
         "503": {$ref: "#/components/responses/Refusal"}
   /api/v1/openapi.json:
     get:

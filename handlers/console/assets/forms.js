@@ -15,7 +15,10 @@
 import { call, Refusal } from "./api.js";
 import { pause, refresh, say, sayNext } from "./page.js";
 
-const items = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
+const trimmed = (items) => items.map((item) => item.trim()).filter(Boolean);
+
+/** An item of a list with commas between: a JSON string, which may hold one, or else all up to the next. */
+const listItem = /\s*("(?:[^"\\\0-\x1f]|\\["\\bfnrt]|\\u[\da-f]{4})*")\s*(?=,|$)|[^,]+/g;
 
 /** A reader's undefined leaves the field out. */
 const readers = {
@@ -26,8 +29,8 @@ const readers = {
   number: (text) => (text ? Number(text) : undefined),
   mebibytes: (text) => Math.round(Number(text) * 2 ** 20),
   day: (text) => (text ? `${text}T00:00:00Z` : undefined),
-  commas: (text) => items(text, ","),
-  lines: (text) => (text.trim() ? items(text, "\n") : undefined),
+  commas: (text) => trimmed([...text.matchAll(listItem)].map(([item, quoted]) => (quoted ? JSON.parse(quoted) : item))),
+  lines: (text) => (text.trim() ? trimmed(text.split("\n")) : undefined),
 };
 
 function bodyOf(form, settings) {
