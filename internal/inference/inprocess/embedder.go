@@ -60,7 +60,7 @@ func OpenEmbedder(ctx context.Context, files Files, options Options) (*Embedder,
 // Identity implements inference.Embedder.
 func (e *Embedder) Identity(context.Context) (inference.Identity, error) { return e.identity, nil }
 
-// Embed implements inference.Embedder. Each window runs alone, so no vector depends on the other texts.
+// Embed implements inference.Embedder. No vector depends on the other texts.
 func (e *Embedder) Embed(ctx context.Context, role inference.Role, texts []string) ([]inference.Embedding, error) {
 	tokenizer, prefix := e.model.tokenizer, e.identity.Prefix(role)
 	prefixIDs := e.encode(prefix)

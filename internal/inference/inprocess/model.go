@@ -39,16 +39,12 @@ type Options struct {
 	Languages                   []string
 }
 
-// An encoder runs one sequence, and gives rows of the returned width.
-type encoder interface {
-	Run(ids, types []int64) (rows []float32, width int, err error)
-}
-
-// model is what embedders and rerankers share: a tokenizer and an encoder.
+// model is what embedders and rerankers share: a tokenizer, and either kernels or a graph.
 type model struct {
 	config    bert.Config
 	tokenizer *wordpiece.Tokenizer
-	encoder   encoder
+	kernels   *vnni.Encoder
+	graph     *onnx.Session
 	runtime   string
 	length    int // the most tokens in a run
 	languages inference.Languages
@@ -129,7 +125,7 @@ func (m *model) openCheckpoint(path string, vocabulary []byte, result bert.Resul
 	if m.precision == Int8 {
 		if canUseKernels(m.config) {
 			spareProcessor()
-			m.encoder = vnni.New(checkpoint)
+			m.kernels = vnni.New(checkpoint)
 			return nil
 		}
 		format = bert.Int8Format()
@@ -158,15 +154,13 @@ func digest(parts ...[]byte) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(sums))
 }
 
-func (m *model) openGraph(graph onnx.Graph) error {
+func (m *model) openGraph(graph onnx.Graph) (err error) {
 	if err := onnx.Start(m.runtime); err != nil {
 		return err
 	}
-	session, err := onnx.Open(graph)
-	if err != nil {
+	if m.graph, err = onnx.Open(graph); err != nil {
 		return unsupported(err)
 	}
-	m.encoder = session
 	return nil
 }
 

@@ -1,12 +1,14 @@
 package inprocess
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
 
 	"rankloop/internal/inference"
 	"rankloop/internal/inference/cores"
+	"rankloop/internal/inference/vnni"
 )
 
 // pool is one for the process, because the cores are.
@@ -34,17 +36,54 @@ func (m *model) runAll(ctx context.Context, class cores.Class, sequences []seque
 	if inference.IsPatient(ctx) {
 		class = cores.Bulk
 	}
-	costs := make([]int, len(sequences))
+	lengths := make([]int, len(sequences))
 	for i, s := range sequences {
-		costs[i] = s.length()
+		lengths[i] = s.length()
 	}
-	return pool.Run(ctx, class, costs, func(i int) error {
-		rows, width, err := m.encoder.Run(m.frame(sequences[i]))
+	packs := m.pack(class, lengths)
+	costs := make([]int, len(packs))
+	for p, pack := range packs {
+		for _, i := range pack {
+			costs[p] += lengths[i]
+		}
+	}
+	return pool.Run(ctx, class, costs, func(p int) error {
+		inputs := make([]vnni.Input, len(packs[p]))
+		for j, i := range packs[p] {
+			inputs[j].IDs, inputs[j].Types = m.frame(sequences[i])
+		}
+		outputs, width, err := m.run(inputs)
 		if err != nil {
 			return inference.Fail(inference.ErrUnavailable, "the model failed to run", err)
 		}
-		return use(i, rows, width)
+		for j, i := range packs[p] {
+			err = cmp.Or(err, use(i, outputs[j], width))
+		}
+		return err
 	})
+}
+
+// pack deals sequences into runs. A live search's run alone, which spreads them over more cores.
+func (m *model) pack(class cores.Class, lengths []int) [][]int {
+	if m.kernels != nil && class == cores.Bulk {
+		return vnni.Pack(lengths)
+	}
+	packs := make([][]int, len(lengths))
+	for i := range packs {
+		packs[i] = []int{i}
+	}
+	return packs
+}
+
+func (m *model) run(inputs []vnni.Input) (outputs [][]float32, width int, err error) {
+	if m.kernels == nil {
+		rows, width, err := m.graph.Run(inputs[0].IDs, inputs[0].Types)
+		return [][]float32{rows}, width, err
+	}
+	if outputs, err = m.kernels.Run(inputs...); err != nil {
+		return nil, 0, err
+	}
+	return outputs, len(outputs[0]), nil
 }
 
 func (m *model) frame(s sequence) (ids, types []int64) {

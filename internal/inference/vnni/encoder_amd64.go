@@ -79,10 +79,15 @@ func newLinear(d bert.Dense) linear {
 	return linear{weights, terms}
 }
 
-// Run encodes one sequence, and gives the one row of the model's Result with its width.
-func (e *Encoder) Run(ids, types []int64) ([]float32, int, error) {
-	if len(ids) == 0 || len(ids) > e.config.Positions {
-		return nil, 0, errors.New("the sequence does not fit the model")
+// Run encodes one sequence, or one pack of them, and gives the row of the model's Result for each.
+// A sequence gives the same bits in any pack.
+func (e *Encoder) Run(inputs ...Input) ([][]float32, error) {
+	sequences, lanes := make([]span, len(inputs)), 0
+	for i, input := range inputs {
+		if len(input.IDs) == 0 || len(input.IDs) > e.config.Positions || i == packSequences {
+			return nil, errors.New("the sequence does not fit the model")
+		}
+		sequences[i], lanes = span{lanes, len(input.IDs)}, lanes+lanesFor(len(input.IDs))
 	}
 	w, _ := e.workspaces.Get().(*workspace)
 	if w == nil {
@@ -90,61 +95,72 @@ func (e *Encoder) Run(ids, types []int64) ([]float32, int, error) {
 	}
 	defer e.workspaces.Put(w)
 
-	groups := w.begin(len(ids))
-	for i, g := range groups {
-		e.lookUp(w, g, i*groupTokens, ids, types)
-	}
+	all := w.begin(lanes)
+	e.lookUp(w, all, sequences, inputs)
+	wanted, asking := all, sequences
 	for i := range e.layers {
-		wanted := groups
 		if e.result != bert.Mean && i == len(e.layers)-1 {
-			wanted = []group{groups[0]}
-			wanted[0].blocks = 1 // the one that holds [CLS]
+			wanted, asking = w.gatherFirsts(all, sequences)
 		}
-		w.transform(&e.layers[i], groups, wanted)
+		w.transform(&e.layers[i], all, sequences, wanted, asking)
 	}
-	out := e.finish(w, groups)
-	return out, len(out), nil
+	if e.result == bert.Score {
+		return e.classify(w, &wanted[0], len(inputs)), nil
+	}
+	return e.sum(wanted, asking), nil
 }
 
-// lookUp fills a group from the tables, starting at token first.
-func (e *Encoder) lookUp(w *workspace, g group, first int, ids, types []int64) {
+// lookUp fills the groups from the tables.
+func (e *Encoder) lookUp(w *workspace, groups []group, sequences []span, inputs []Input) {
 	h := e.config.Hidden
-	x := g.x[:h]
-	clear(x) // so that the lanes past the last token, which share scales with the rest, never vary
-	for lane := range g.tokens {
-		token := first + lane
-		word, scale := e.words[int(ids[token])*h:][:h], e.wordScales[ids[token]]
-		position, kind := e.positions[token*h:][:h], e.types[int(types[token])*h:][:h]
-		for i := range x {
-			x[i][lane] = float32(word[i])*scale + position[i] + kind[i]
+	for _, g := range groups {
+		clear(g.x) // the empty lanes are computed too, and must stay finite
+	}
+	for i, input := range inputs {
+		for token, id := range input.IDs {
+			at := sequences[i].first + token
+			x, lane := groups[at/groupTokens].x[:h], at%groupTokens
+			word, scale := e.words[int(id)*h:][:h], e.wordScales[id]
+			position, kind := e.positions[token*h:][:h], e.types[int(input.Types[token])*h:][:h]
+			for j := range x {
+				x[j][lane] = float32(word[j])*scale + position[j] + kind[j]
+			}
 		}
 	}
 	clear(w.narrow)
-	w.addAndNormalize(g, e.tableNorm)
+	for i := range groups {
+		w.addAndNormalize(&groups[i], e.tableNorm)
+	}
 }
 
-func (e *Encoder) finish(w *workspace, groups []group) []float32 {
-	if e.result == bert.Score {
-		w.quantize(groups[0].x, 1)
-		w.apply(e.pooler, w.narrow, 1)
+func (e *Encoder) classify(w *workspace, firsts *group, count int) [][]float32 {
+	w.quantize(firsts.x, &firsts.extent, 1)
+	w.apply(e.pooler, w.narrow, 1)
+	scores := make([][]float32, count)
+	for lane := range scores {
 		score := e.classifier.Bias[0]
 		for i, weight := range e.classifier.Values {
-			score += weight * float32(math.Tanh(float64(w.narrow[i][0])))
+			score += weight * float32(math.Tanh(float64(w.narrow[i][lane])))
 		}
-		return []float32{score}
+		scores[lane] = []float32{score}
 	}
-	if e.result == bert.First {
-		groups = []group{{x: groups[0].x, tokens: 1}}
-	}
-	out := make([]float32, e.config.Hidden)
-	for _, g := range groups {
-		for i := range out {
-			var sum float32
-			for _, x := range g.x[i][:g.tokens] {
-				sum += x
+	return scores
+}
+
+// sum adds up each span's tokens in their order, so that its place in the groups does not show.
+func (e *Encoder) sum(groups []group, spans []span) [][]float32 {
+	sums := make([][]float32, len(spans))
+	for i, s := range spans {
+		sums[i] = make([]float32, e.config.Hidden)
+		for p := range s.pieces() {
+			x := groups[p.group].x
+			for j, sum := range sums[i] {
+				for _, value := range x[j][p.lane:][:p.tokens] {
+					sum += value
+				}
+				sums[i][j] = sum
 			}
-			out[i] += sum
 		}
 	}
-	return out
+	return sums
 }

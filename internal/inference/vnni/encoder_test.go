@@ -17,6 +17,20 @@ type encoder interface {
 	Run(ids, types []int64) ([]float32, int, error)
 }
 
+type alone struct{ *vnni.Encoder }
+
+func (a alone) Run(ids, types []int64) ([]float32, int, error) {
+	rows, err := a.Encoder.Run(vnni.Input{IDs: ids, Types: types})
+	return rows[0], len(rows[0]), err
+}
+
+func randomInput(random *rand.Rand, model *bert.Model, tokens int) (ids, types []int64) {
+	for range tokens {
+		ids, types = append(ids, random.Int64N(int64(model.Words))), append(types, random.Int64N(2))
+	}
+	return ids, types
+}
+
 // Every length up to a third group meets each remainder of tiles, blocks and groups.
 func TestInt8EncodersAgreeWithFP32(t *testing.T) {
 	if err := onnx.Start(os.Getenv("RANKLOOP_ONNXRUNTIME")); err != nil {
@@ -28,13 +42,10 @@ func TestInt8EncodersAgreeWithFP32(t *testing.T) {
 		exact := open(t, model, bert.Float)
 		encoders := map[string]encoder{"graph": open(t, model, bert.Int8Format()), "unsigned graph": open(t, model, bert.Unsigned)}
 		if vnni.Supports(model.Config) {
-			encoders["kernels"] = vnni.New(model)
+			encoders["kernels"] = alone{vnni.New(model)}
 		}
 		for _, n := range random.Perm(model.Positions) {
-			ids, types := make([]int64, n+1), make([]int64, n+1)
-			for i := range ids {
-				ids[i], types[i] = random.Int64N(int64(model.Words)), random.Int64N(2)
-			}
+			ids, types := randomInput(random, model, n+1)
 			want := run(t, exact, ids, types)
 			for name, e := range encoders {
 				got := run(t, e, ids, types)
@@ -44,6 +55,49 @@ func TestInt8EncodersAgreeWithFP32(t *testing.T) {
 				run(t, e, slices.Repeat([]int64{1}, model.Positions), make([]int64, model.Positions))
 				if again := run(t, e, ids, types); !slices.Equal(again, got) {
 					t.Fatalf("%s, result %d, %d tokens: the output depends on the run before", name, result, len(ids))
+				}
+			}
+		}
+	}
+}
+
+func TestPackedSequencesGiveTheBitsThatTheyGiveAlone(t *testing.T) {
+	for _, result := range []bert.Result{bert.Mean, bert.First, bert.Score} {
+		random := rand.New(rand.NewPCG(2, uint64(result)))
+		model, lengths := randomModel(random, result, 2), make([]int, 200)
+		for i := range lengths {
+			lengths[i] = 1 + random.IntN(model.Positions)
+		}
+		packs, lanes := vnni.Pack(lengths), 0
+		for _, pack := range packs {
+			used := 0
+			for _, i := range pack {
+				used += lengths[i] + lengths[i]%2
+			}
+			lanes += (used + 15) / 16 * 16
+		}
+		dealt, tokens := slices.Sorted(slices.Values(slices.Concat(packs...))), 0
+		for i, n := range lengths {
+			if tokens += n; len(dealt) != len(lengths) || dealt[i] != i {
+				t.Fatalf("the packs %v do not hold each sequence once", packs)
+			}
+		}
+		if lanes > tokens*104/100 {
+			t.Errorf("%d tokens take %d lanes", tokens, lanes)
+		}
+		if !vnni.Supports(model.Config) {
+			continue
+		}
+		kernels := vnni.New(model)
+		for _, pack := range append(packs, dealt[:16]) {
+			inputs := make([]vnni.Input, len(pack))
+			for j, i := range pack {
+				inputs[j].IDs, inputs[j].Types = randomInput(random, model, lengths[i])
+			}
+			together, err := kernels.Run(inputs...)
+			for j, input := range inputs {
+				if err != nil || !slices.Equal(together[j], run(t, alone{kernels}, input.IDs, input.Types)) {
+					t.Fatalf("result %d: sequence %d of the pack %v differs: %v", result, j, pack, err)
 				}
 			}
 		}

@@ -6,8 +6,7 @@ import (
 )
 
 const (
-	// A block is the tokens of one vector register, and a group those that a product takes at once.
-	blockTokens = 16
+	// A group is the blocks that a product takes at once.
 	groupBlocks = 3
 	groupTokens = groupBlocks * blockTokens
 	// tileRows is how many rows of output a product makes at once.
@@ -16,6 +15,7 @@ const (
 
 // A row is one feature of a group's tokens. Where noted, its 32-bit cells hold integers instead.
 // The kernels that take a *float32 work on one block: 16 cells from there, in each of count rows.
+// Those that take a mask touch only its cells, and so may start at any lane.
 type row [groupTokens]float32
 
 // product describes out[i] = Σₖ lanes[k] · matrix[i][k], where each cell holds four bytes or two int16s.
@@ -76,25 +76,35 @@ func words2(p *product)
 //go:noescape
 func words3(p *product)
 
-// widen lowers low and raises high, lane by lane, until they hold x. Count is a multiple of 4.
+// measure stores the range of x, lane by lane. Count is a multiple of 4.
 //
 //go:noescape
-func widen(x *float32, count int, low, high *float32)
+func measure(x *float32, count int, low, high *float32)
+
+// raise lifts m, lane by lane, until it holds the magnitudes of x. Count is a multiple of 4.
+//
+//go:noescape
+func raise(x *float32, count int, mask uint16, m *magnitudes)
+
+// move copies x to out.
+//
+//go:noescape
+func move(x *float32, count int, mask uint16, out *float32)
 
 // packBytes maps low..high onto 0..255, four rows of x to one of out, and replaces high by the step.
 //
 //go:noescape
 func packBytes(x *float32, count int, out, low, high *float32)
 
-// packRowPairs rounds x·factor to int16, two rows of x to 16 cells of out, which then moves on by stride bytes.
+// packRowPairs rounds x·factor to int16, two rows of x to one cell of out for each lane, which then moves on by stride bytes.
 //
 //go:noescape
-func packRowPairs(x *float32, count int, out *float32, stride int, factor float32)
+func packRowPairs(x *float32, count int, mask uint16, out *float32, stride int, factor float32)
 
-// packLanePairs is like packRowPairs, but each row of x gives 8 cells, of two tokens each.
+// packLanePairs is like packRowPairs, but each row of x gives all of 8 cells, of two tokens each.
 //
 //go:noescape
-func packLanePairs(x *float32, count int, out *float32, stride int, factor float32)
+func packLanePairs(x *float32, count int, mask uint16, out *float32, stride int, factor float32)
 
 // softmax turns int32 scores into int16 weights 2^(factor·(score - highest) + bits), in place and two rows
 // to one. It stores the inverse of their sum.
@@ -102,15 +112,15 @@ func packLanePairs(x *float32, count int, out *float32, stride int, factor float
 //go:noescape
 func softmax(scores *float32, count int, factor, bits float32, inverse *float32)
 
-// addAndNormalize sets x to the layer normalisation of x + y.
+// addAndNormalize sets x to the layer normalisation of x + y, and stores its range. Count is even.
 //
 //go:noescape
-func addAndNormalize(x, y *float32, count int, gain, bias *float32, epsilon float32)
+func addAndNormalize(x, y *float32, count int, gain, bias, low, high *float32, epsilon float32)
 
-// gelu applies GELU in place.
+// gelu applies GELU in place, and stores the range.
 //
 //go:noescape
-func gelu(x *float32, count int, curve *geluCurve)
+func gelu(x *float32, count int, curve *geluCurve, low, high *float32)
 
 // geluCurve gives GELU(x) - max(x, 0) as a parabola on each of 16 steps of |x|, to within 0.0002.
 // The last step is zero, and reaches to infinity.

@@ -1,7 +1,6 @@
 package vnni
 
 import (
-	"math"
 	"unsafe"
 
 	"rankloop/internal/inference/bert"
@@ -10,14 +9,18 @@ import (
 // A group is up to groupTokens neighbouring tokens. Each of its matrices has a row for each hidden feature.
 type group struct {
 	x, queries, keys, values []row
-	tokens, blocks           int
+	extent                   extent // of x
+	blocks                   int
 }
+
+// extent is the range of a matrix, by token.
+type extent struct{ low, high row }
 
 // workspace is the memory of one run. Nothing in it carries over to the next.
 type workspace struct {
 	bert.Config
 	groups []group // allocated as longer sequences come
-	tokens int
+	firsts group   // each sequence's first token, where only those are wanted
 
 	narrow, wide []row // a group's hidden and intermediate features
 	codes        []row // the quantised input of the next product
@@ -30,9 +33,9 @@ type workspace struct {
 }
 
 func newWorkspace(c bert.Config) *workspace {
-	padded, headSize := roundUp(c.Positions, blockTokens), c.Hidden/c.Heads
+	padded, headSize := paddedTokens(c.Positions), c.Hidden/c.Heads
 	return &workspace{
-		Config: c,
+		Config: c, firsts: group{x: newRows(c.Hidden), queries: newRows(c.Hidden), blocks: 1},
 		narrow: newRows(c.Hidden), wide: newRows(c.Intermediate), codes: newRows(max(c.Hidden, c.Intermediate) / 2),
 		headKeys: make([]float32, headSize*padded/2), headValues: make([]float32, headSize*padded/2),
 		scores: newRows(padded), headTerms: make([]term, headSize),
@@ -44,54 +47,76 @@ func newRows(count int) []row { return make([]row, count, max(count, 256)) }
 
 func roundUp(n, step int) int { return (n + step - 1) / step * step }
 
+func blocksFor(tokens int) int { return roundUp(tokens, blockTokens) / blockTokens }
+
 func (w *workspace) begin(tokens int) []group {
-	w.tokens = tokens
 	count := roundUp(tokens, groupTokens) / groupTokens
 	for h := w.Hidden; len(w.groups) < count; {
 		w.groups = append(w.groups, group{x: newRows(h), queries: newRows(h), keys: newRows(h), values: newRows(h)})
 	}
 	for i := range count {
-		g := &w.groups[i]
-		g.tokens = min(groupTokens, tokens-i*groupTokens)
-		g.blocks = roundUp(g.tokens, blockTokens) / blockTokens
+		w.groups[i].blocks = blocksFor(min(groupTokens, tokens-i*groupTokens))
 	}
 	return w.groups[:count]
 }
 
-// transform runs one layer. All groups are attended to, but only the wanted ones, which lead them, are updated.
-func (w *workspace) transform(l *layer, all, wanted []group) {
-	for i, g := range all {
-		w.quantize(g.x, g.blocks)
+// gatherFirsts copies each sequence's first token into one group, and returns that with the tokens' places in it.
+func (w *workspace) gatherFirsts(all []group, sequences []span) ([]group, []span) {
+	places := make([]span, len(sequences))
+	for i, s := range sequences {
+		g, lane := &all[s.first/groupTokens], s.first%groupTokens
+		move(&g.x[0][lane], w.Hidden, 1, &w.firsts.x[0][i])
+		w.firsts.extent.low[i], w.firsts.extent.high[i], places[i] = g.extent.low[lane], g.extent.high[lane], span{i, 1}
+	}
+	return []group{w.firsts}, places
+}
+
+// transform runs one layer. All groups are attended to, and the wanted ones are updated: asking has each sequence's lanes in those.
+func (w *workspace) transform(l *layer, all []group, sequences []span, wanted []group, asking []span) {
+	whole := &wanted[0] == &all[0]
+	for i := range all {
+		g := &all[i]
+		w.quantize(g.x, &g.extent, g.blocks)
 		w.apply(l.key, g.keys, g.blocks)
 		w.apply(l.value, g.values, g.blocks)
-		if i < len(wanted) {
-			w.apply(l.query, g.queries, wanted[i].blocks)
+		if whole {
+			w.apply(l.query, g.queries, g.blocks)
 		}
 	}
-	for head := range w.Heads {
-		w.attend(head, all, wanted)
+	if g := &wanted[0]; !whole {
+		w.quantize(g.x, &g.extent, g.blocks)
+		w.apply(l.query, g.queries, g.blocks)
 	}
-	for _, g := range wanted {
-		w.quantize(g.queries, g.blocks)
+	for i, sequence := range sequences {
+		for head := range w.Heads {
+			w.attend(head, all, sequence, wanted, asking[i])
+		}
+	}
+	var e extent
+	for i := range wanted {
+		g := &wanted[i]
+		for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
+			measure(&g.queries[0][lane], w.Hidden, &e.low[lane], &e.high[lane])
+		}
+		w.quantize(g.queries, &e, g.blocks)
 		w.apply(l.mix, w.narrow, g.blocks)
 		w.addAndNormalize(g, l.mixNorm)
 
-		w.quantize(g.x, g.blocks)
+		w.quantize(g.x, &g.extent, g.blocks)
 		w.apply(l.up, w.wide, g.blocks)
 		for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
-			gelu(&w.wide[0][lane], len(w.wide), curve)
+			gelu(&w.wide[0][lane], len(w.wide), curve, &e.low[lane], &e.high[lane])
 		}
-		w.quantize(w.wide, g.blocks)
+		w.quantize(w.wide, &e, g.blocks)
 		w.apply(l.down, w.narrow, g.blocks)
 		w.addAndNormalize(g, l.downNorm)
 	}
 }
 
 // quantize makes x the input of the calls to apply that follow.
-func (w *workspace) quantize(x []row, blocks int) {
-	w.low, w.scale = x[0], x[0]
+func (w *workspace) quantize(x []row, e *extent, blocks int) {
+	w.low, w.scale = e.low, e.high
 	for lane := 0; lane < blocks*blockTokens; lane += blockTokens {
-		widen(&x[0][lane], len(x), &w.low[lane], &w.scale[lane])
 		packBytes(&x[0][lane], len(x), &w.codes[0][lane], &w.low[lane], &w.scale[lane])
 	}
 }
@@ -106,80 +131,8 @@ func (w *workspace) apply(l linear, out []row, blocks int) {
 }
 
 // addAndNormalize adds w.narrow to the group's x.
-func (w *workspace) addAndNormalize(g group, n bert.Norm) {
+func (w *workspace) addAndNormalize(g *group, n bert.Norm) {
 	for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
-		addAndNormalize(&g.x[0][lane], &w.narrow[0][lane], w.Hidden, &n.Gain[0], &n.Bias[0], w.Epsilon)
+		addAndNormalize(&g.x[0][lane], &w.narrow[0][lane], w.Hidden, &n.Gain[0], &n.Bias[0], &g.extent.low[lane], &g.extent.high[lane], w.Epsilon)
 	}
-}
-
-// weightBits is the precision of an attention weight, relative to the highest of its token.
-const weightBits = 12
-
-// attend replaces one head's rows of the wanted groups' queries by what they gather from all tokens.
-func (w *workspace) attend(head int, all, wanted []group) {
-	size := w.Hidden / w.Heads
-	first, padded := head*size, roundUp(w.tokens, blockTokens)
-
-	// Each side gets the largest int16 range in which no sum can leave an int32, with a margin for rounding.
-	const room = 0.99 * math.MaxInt32
-	scoreRange := float32(math.Sqrt(room / float64(size)))
-	valueRange := min(math.MaxInt16, room/(1<<weightBits)/float32(w.tokens))
-	var keys, values extent
-	for _, g := range all {
-		keys.include(g.keys[first:][:size], g.blocks)
-		values.include(g.values[first:][:size], g.blocks)
-	}
-	keyFactor, valueFactor := scoreRange/keys.peak(), valueRange/values.peak()
-	for i, g := range all {
-		for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
-			token := i*groupTokens + lane
-			packRowPairs(&g.keys[first][lane], size, &w.headKeys[token], 4*padded, keyFactor)
-			packLanePairs(&g.values[first][lane], size, &w.headValues[token/2], 2*padded, valueFactor)
-		}
-	}
-	for i := range w.headTerms {
-		w.headTerms[i] = term{scale: 1 / valueFactor}
-	}
-
-	for _, g := range wanted {
-		var queries extent
-		queries.include(g.queries[first:][:size], g.blocks)
-		queryFactor := scoreRange / queries.peak()
-		for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
-			packRowPairs(&g.queries[first][lane], size, &w.codes[0][lane], 4*groupTokens, queryFactor)
-		}
-		multiplyWords(&product{
-			out: &w.scores[0], count: roundUp(w.tokens, tileRows), lanes: &w.codes[0], depth: size / 2,
-			matrix: unsafe.Pointer(&w.headKeys[0]), rowStride: 4, cellStride: 4 * padded,
-		}, g.blocks)
-		toExponent := float32(math.Log2E/math.Sqrt(float64(size))) / queryFactor / keyFactor
-		for lane := 0; lane < g.blocks*blockTokens; lane += blockTokens {
-			softmax(&w.scores[0][lane], w.tokens, toExponent, weightBits, &w.scale[lane])
-		}
-		multiplyWords(&product{
-			out: &g.queries[first], count: size, lanes: &w.scores[0], depth: (w.tokens + 1) / 2,
-			matrix: unsafe.Pointer(&w.headValues[0]), rowStride: 2 * padded, cellStride: 4,
-			terms: &w.headTerms[0], scale: &w.scale, low: &noOffset,
-		}, g.blocks)
-	}
-}
-
-var noOffset row
-
-// extent is the range of some values, by lane.
-type extent struct{ low, high [blockTokens]float32 }
-
-func (e *extent) include(x []row, blocks int) {
-	for lane := 0; lane < blocks*blockTokens; lane += blockTokens {
-		widen(&x[0][lane], len(x), &e.low[0], &e.high[0])
-	}
-}
-
-// peak is the largest magnitude, and never zero.
-func (e *extent) peak() float32 {
-	largest := math.Float32bits(1e-10) // magnitudes order as their bits do
-	for lane := range blockTokens {
-		largest = max(largest, math.Float32bits(e.low[lane])&^(1<<31), math.Float32bits(e.high[lane])&^(1<<31))
-	}
-	return math.Float32frombits(largest)
 }

@@ -18,4 +18,4 @@ type Encoder struct{}
 func New(*bert.Model) *Encoder { return nil }
 
 // Run fails.
-func (*Encoder) Run(_, _ []int64) ([]float32, int, error) { return nil, 0, errors.ErrUnsupported }
+func (*Encoder) Run(...Input) ([][]float32, error) { return nil, errors.ErrUnsupported }

@@ -13,13 +13,14 @@
 // NEXT moves SI on by some rows, and loops until CX rows are done.
 #define NEXT(rows, label) ADDQ $(rows*ROW), SI; SUBQ $rows, CX; JG label
 
-TEXT ·widen(SB), NOSPLIT, $0-32
-	MOVQ    x+0(FP), SI
-	MOVQ    count+8(FP), CX
-	MOVQ    low+16(FP), AX
-	MOVQ    high+24(FP), BX
-	VMOVUPS (AX), Z0
-	VMOVUPS (BX), Z1
+// RANGE stores Z22 and Z23, which a kernel has lowered and raised.
+#define RANGE(low, high) MOVQ low, AX; MOVQ high, BX; VMOVUPS Z22, (AX); VMOVUPS Z23, (BX)
+#define EMPTY_RANGE CONSTANT(3e38, Z22); CONSTANT(-3e38, Z23)
+
+TEXT ·measure(SB), NOSPLIT, $0-32
+	MOVQ x+0(FP), SI
+	MOVQ count+8(FP), CX
+	EMPTY_RANGE
 
 four:
 	VMOVUPS (SI), Z2
@@ -29,14 +30,51 @@ four:
 	VMINPS  Z2, Z3, Z6
 	VMINPS  Z4, Z5, Z7
 	VMINPS  Z6, Z7, Z6
-	VMINPS  Z6, Z0, Z0
+	VMINPS  Z6, Z22, Z22
 	VMAXPS  Z2, Z3, Z6
 	VMAXPS  Z4, Z5, Z7
 	VMAXPS  Z6, Z7, Z6
-	VMAXPS  Z6, Z1, Z1
+	VMAXPS  Z6, Z23, Z23
 	NEXT(4, four)
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, (BX)
+	RANGE(low+16(FP), high+24(FP))
+	VZEROUPPER
+	RET
+
+// LARGER is the greater magnitude, made positive.
+#define LARGER(a, b, out) VRANGEPS $11, a, b, out
+
+TEXT ·raise(SB), NOSPLIT, $0-32
+	MOVQ    x+0(FP), SI
+	MOVQ    count+8(FP), CX
+	KMOVW   mask+16(FP), K2
+	MOVQ    m+24(FP), AX
+	VMOVUPS (AX), Z0
+
+four:
+	VMOVUPS.Z (SI), K2, Z2
+	VMOVUPS.Z ROW(SI), K2, Z3
+	VMOVUPS.Z (2*ROW)(SI), K2, Z4
+	VMOVUPS.Z (3*ROW)(SI), K2, Z5
+	LARGER(Z2, Z3, Z2)
+	LARGER(Z4, Z5, Z4)
+	LARGER(Z2, Z4, Z2)
+	LARGER(Z2, Z0, Z0)
+	NEXT(4, four)
+	VMOVUPS   Z0, (AX)
+	VZEROUPPER
+	RET
+
+TEXT ·move(SB), NOSPLIT, $0-32
+	MOVQ  x+0(FP), SI
+	MOVQ  count+8(FP), CX
+	KMOVW mask+16(FP), K2
+	MOVQ  out+24(FP), DI
+
+one:
+	VMOVUPS.Z (SI), K2, Z0
+	VMOVUPS   Z0, K2, (DI)
+	ADDQ      $ROW, DI
+	NEXT(1, one)
 	VZEROUPPER
 	RET
 
@@ -75,37 +113,39 @@ four:
 	VZEROUPPER
 	RET
 
-TEXT ·packRowPairs(SB), NOSPLIT, $0-36
+TEXT ·packRowPairs(SB), NOSPLIT, $0-44
 	MOVQ         x+0(FP), SI
 	MOVQ         count+8(FP), CX
-	MOVQ         out+16(FP), DI
-	MOVQ         stride+24(FP), DX
-	VBROADCASTSS factor+32(FP), Z0
+	KMOVW        mask+16(FP), K2
+	MOVQ         out+24(FP), DI
+	MOVQ         stride+32(FP), DX
+	VBROADCASTSS factor+40(FP), Z0
 	MOVL         $0x55555555, AX
 	KMOVD        AX, K1 // the low half of each cell
 
 two:
-	VMULPS    (SI), Z0, Z1
-	VMULPS    ROW(SI), Z0, Z2
+	VMULPS.Z  (SI), Z0, K2, Z1
+	VMULPS.Z  ROW(SI), Z0, K2, Z2
 	VCVTPS2DQ Z1, Z1
 	VCVTPS2DQ Z2, Z2
 	VPSLLD    $16, Z2, Z2
 	VMOVDQU16 Z1, K1, Z2
-	VMOVUPS   Z2, (DI)
+	VMOVUPS   Z2, K2, (DI)
 	ADDQ      DX, DI
 	NEXT(2, two)
 	VZEROUPPER
 	RET
 
-TEXT ·packLanePairs(SB), NOSPLIT, $0-36
+TEXT ·packLanePairs(SB), NOSPLIT, $0-44
 	MOVQ         x+0(FP), SI
 	MOVQ         count+8(FP), CX
-	MOVQ         out+16(FP), DI
-	MOVQ         stride+24(FP), DX
-	VBROADCASTSS factor+32(FP), Z0
+	KMOVW        mask+16(FP), K2
+	MOVQ         out+24(FP), DI
+	MOVQ         stride+32(FP), DX
+	VBROADCASTSS factor+40(FP), Z0
 
 one:
-	VMULPS    (SI), Z0, Z1
+	VMULPS.Z  (SI), Z0, K2, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVDW   Z1, (DI)
 	ADDQ      DX, DI
@@ -169,38 +209,45 @@ store:
 	VZEROUPPER
 	RET
 
-TEXT ·addAndNormalize(SB), NOSPLIT, $0-44
+// ADD_ROW adds a row of y to x, and that to a sum and to a sum of squares.
+#define ADD_ROW(offset, sum, squares) \
+	VMOVUPS     offset(SI), Z0; \
+	VADDPS      offset(DI), Z0, Z0; \
+	VMOVUPS     Z0, offset(SI); \
+	VADDPS      Z0, sum, sum; \
+	VFMADD231PS Z0, Z0, squares
+
+TEXT ·addAndNormalize(SB), NOSPLIT, $0-60
 	CONSTANT(1.0, Z16)
+	EMPTY_RANGE
 	MOVQ         count+16(FP), CX
 	VPBROADCASTD CX, Z17
 	VCVTDQ2PS    Z17, Z17
-	VBROADCASTSS epsilon+40(FP), Z18
+	VBROADCASTSS epsilon+56(FP), Z18
 	MOVQ         x+0(FP), SI
 	MOVQ         y+8(FP), DI
 	VPXORD       Z1, Z1, Z1
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
 
-mean:
-	VMOVUPS (SI), Z0
-	VADDPS  (DI), Z0, Z0
-	VMOVUPS Z0, (SI)
-	VADDPS  Z0, Z1, Z1
-	ADDQ    $ROW, DI
-	NEXT(1, mean)
-	VDIVPS  Z17, Z1, Z1
+two:
+	ADD_ROW(0, Z1, Z2)
+	ADD_ROW(ROW, Z3, Z4)
+	ADDQ $(2*ROW), DI
+	NEXT(2, two)
 
-	MOVQ   x+0(FP), SI
-	MOVQ   count+16(FP), CX
-	VPXORD Z2, Z2, Z2
-
-variance:
-	VSUBPS  (SI), Z1, Z0
-	VMULPS  Z0, Z0, Z0
-	VADDPS  Z0, Z2, Z2
-	NEXT(1, variance)
-	VDIVPS  Z17, Z2, Z2
-	VADDPS  Z18, Z2, Z2
-	VSQRTPS Z2, Z2
-	VDIVPS  Z2, Z16, Z2
+	// Z1 becomes the mean, and Z2 the inverse of the deviation.
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VDIVPS       Z17, Z1, Z1
+	VDIVPS       Z17, Z2, Z2
+	VFNMADD231PS Z1, Z1, Z2
+	VPXORD       Z3, Z3, Z3
+	VMAXPS       Z3, Z2, Z2
+	VADDPS       Z18, Z2, Z2
+	VSQRTPS      Z2, Z2
+	VDIVPS       Z2, Z16, Z2
 
 	MOVQ x+0(FP), SI
 	MOVQ count+16(FP), CX
@@ -214,13 +261,17 @@ scale:
 	VBROADCASTSS     (BX), Z3
 	VFMADD231PS.BCST (AX), Z0, Z3
 	VMOVUPS          Z3, (SI)
+	VMINPS           Z3, Z22, Z22
+	VMAXPS           Z3, Z23, Z23
 	ADDQ             $4, AX
 	ADDQ             $4, BX
 	NEXT(1, scale)
+	RANGE(low+40(FP), high+48(FP))
 	VZEROUPPER
 	RET
 
-TEXT ·gelu(SB), NOSPLIT, $0-24
+TEXT ·gelu(SB), NOSPLIT, $0-40
+	EMPTY_RANGE
 	MOVQ         x+0(FP), SI
 	MOVQ         count+8(FP), CX
 	MOVQ         curve+16(FP), AX
@@ -245,6 +296,9 @@ one:
 	VMAXPS      Z0, Z21, Z0
 	VADDPS      Z3, Z0, Z0
 	VMOVUPS     Z0, (SI)
+	VMINPS      Z0, Z22, Z22
+	VMAXPS      Z0, Z23, Z23
 	NEXT(1, one)
+	RANGE(low+24(FP), high+32(FP))
 	VZEROUPPER
 	RET
