@@ -22,8 +22,8 @@ var lanes = map[jobs.Lane]struct {
 	poll  time.Duration
 }{
 	// One more than the cores keeps them busy while a batch talks to Postgres.
-	jobs.Bulk:     {runtime.GOMAXPROCS(0) + 1, 50 * time.Millisecond},
-	jobs.Compile:  {2, 50 * time.Millisecond},
+	jobs.Bulk:     {runtime.GOMAXPROCS(0) + 1, 20 * time.Millisecond},
+	jobs.Compile:  {2, 20 * time.Millisecond},
 	jobs.Learning: {2, 200 * time.Millisecond},
 	jobs.Erasure:  {2, 200 * time.Millisecond},
 	jobs.Counters: {1, 200 * time.Millisecond},

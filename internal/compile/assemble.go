@@ -23,11 +23,20 @@ const (
 	pageBytes   = 4 << 20
 	regionBytes = 2 << 10
 
-	// While another index answers, replicas get as long to fetch a new one as it takes at
-	// fetchRate bytes a second, up to maxHeadStart. The switch never hears from them.
-	fetchRate    = 50 << 20
+	fetchRate    = 100 << 20 // bytes a second, as on a gigabit link
+	minHeadStart = 300 * time.Millisecond
 	maxHeadStart = 3 * time.Second
 )
+
+// headStart is how long replicas get to fetch a new index while another answers. The switch never hears from them.
+// They would not notice a small one before a search could fetch it itself.
+func headStart(file blob.File) time.Duration {
+	fetch := time.Duration(file.Size/(fetchRate/1000)) * time.Millisecond
+	if fetch < minHeadStart {
+		return 0
+	}
+	return min(fetch, maxHeadStart)
+}
 
 // assemble builds the index from the caches, stores it, and moves the pointer if the run is still wanted there.
 //
@@ -75,7 +84,7 @@ func (s *Service) assemble(ctx context.Context, w *work, profile Profile, entrie
 	if w.collection.ChangeRunID == w.Run || w.collection.RebuildRunID == w.Run {
 		select {
 		case <-ctx.Done():
-		case <-time.After(min(time.Duration(file.Size/(fetchRate/1000))*time.Millisecond, maxHeadStart)):
+		case <-time.After(headStart(file)):
 		}
 	}
 	encoded, err := json.Marshal(profile)

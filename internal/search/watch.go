@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// watchEvery is well inside the head start that a compile gives replicas before it switches.
+	// watchEvery is inside any head start that a compile gives replicas before it switches.
 	watchEvery = 250 * time.Millisecond
 	// watchShare keeps the watch to a fiftieth of the time where there are very many collections.
 	watchShare = 50
