@@ -49,6 +49,7 @@ type Service struct {
 	feedback  *feedback.Service
 	backends  *backends.Set
 	cache     *cache
+	pointers  pointers
 	admission *admission.Capacity
 	// serving is set by the first search: a process that has none fetches nothing ahead.
 	serving atomic.Bool
@@ -61,6 +62,7 @@ func New(parts Parts, settings Settings) *Service {
 	return &Service{
 		catalog: parts.Catalog, compile: parts.Compile, feedback: parts.Feedback, backends: parts.Backends,
 		cache:      &cache{db: parts.DB, dir: filepath.Join(parts.CacheDir, "indexes"), files: map[string]*file{}},
+		pointers:   pointers{read: parts.Compile.Pointer, last: map[collectionName]compile.Pointer{}},
 		admission:  admission.New(settings.InFlight),
 		logFailure: rate.Sometimes{Interval: time.Second},
 	}
@@ -84,7 +86,7 @@ func (s *Service) Search(ctx context.Context, caller access.Caller, collection s
 	s.serving.Store(true)
 	ctx = inference.WithTenant(ctx, caller.Workspace)
 	for range staleTries {
-		pointer, found, err := s.search(ctx, caller.WorkspaceID, collection, checked)
+		pointer, found, err := s.search(ctx, collectionName{caller.WorkspaceID, collection}, checked)
 		if Stale(err) {
 			continue
 		}
@@ -104,16 +106,16 @@ func (s *Service) Search(ctx context.Context, caller access.Caller, collection s
 	return nil, errDisk
 }
 
-func (s *Service) search(ctx context.Context, workspaceID int64, collection string, request pipeline.Request) (compile.Pointer, pipeline.Result, error) {
-	pointer, err := s.compile.Pointer(ctx, workspaceID, collection)
-	if err != nil {
-		return pointer, pipeline.Result{}, err
-	}
-	setUp, err := s.Open(ctx, workspaceID, pointer)
-	if err != nil {
-		return pointer, pipeline.Result{}, err
-	}
-	defer setUp.Close()
-	found, err := setUp.Search(ctx, request)
-	return pointer, found, err
+func (s *Service) search(ctx context.Context, name collectionName, request pipeline.Request) (used compile.Pointer, found pipeline.Result, err error) {
+	err = s.pointers.with(ctx, name, func(ctx context.Context, pointer compile.Pointer) error {
+		setUp, err := s.Open(ctx, name.workspaceID, pointer)
+		if err != nil {
+			return err
+		}
+		defer setUp.Close()
+		used = pointer
+		found, err = setUp.Search(ctx, request)
+		return err
+	})
+	return used, found, err
 }

@@ -42,6 +42,7 @@ func (s *Service) Tidy(ctx context.Context) (int, error) {
 				s.ready(ctx, s.cache.hold(one.File))
 			}
 		}
+		s.pointers.forget(names)
 		return names, err
 	})
 }
