@@ -176,6 +176,9 @@ func (s *Service) extract(ctx context.Context, c content) (extraction, error) {
 		x.problem = *problem
 		return x, nil
 	}
+	if document.Unread != nil {
+		x.problem = *document.Unread
+	}
 	if len(document.Regions) == 0 {
 		x.problem = extract.Error{Class: "EMPTY", Cause: "the document has no text"}
 	}

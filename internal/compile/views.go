@@ -72,7 +72,7 @@ type World struct {
 	RetrievalIndex RetrievalIndex `json:"retrievalIndex"`
 	Progress       *Progress      `json:"progress"`
 	CreatedAt      time.Time      `json:"createdAt"`
-	// Problems, which a list leaves out, are the documents that a compile has found to give no text.
+	// Problems, which a list leaves out, are the documents that a compile has found to give no text, or none on some pages.
 	Problems     []Problem `json:"problems,omitzero"`
 	ProblemCount *int      `json:"problemCount,omitzero"`
 }
