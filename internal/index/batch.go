@@ -34,6 +34,7 @@ type reader struct {
 	// Buffers of the structure source; the maps are empty between searches.
 	wordWeights, featureWeights map[analysis.Term]float64
 	occurrences                 []occurrence
+	probes                      []probe
 	strongest                   []weightedTerm
 }
 

@@ -103,7 +103,8 @@ func (ix *Index) Dense(scope Scope, query []float32, given []Match) ([]Match, er
 		units = ix.info.Documents
 	}
 	seen := make(map[int]struct{}, scope.Depth)
-	for k := scope.Depth * min(2, (ix.info.Vectors+units-1)/units); ; k *= 2 {
+	// The first one leaves room for four times the share of repeats, since a unit's rows tend to be near together.
+	for k := scope.Depth + min(scope.Depth, (4*scope.Depth*(ix.info.Vectors-units)+units-1)/units); ; k *= 2 {
 		hits, err := ix.vectors.store.Search(query, k, rows.set)
 		if err != nil {
 			return nil, err

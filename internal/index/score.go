@@ -94,7 +94,9 @@ type collector struct {
 	scope Scope
 	floor uint32   // lower scores cannot enter; at least 1
 	kept  []uint64 // complemented score, then region: ascending is best first
-	seen  map[int]struct{}
+
+	documents []int // of kept
+	seen      map[int]struct{}
 }
 
 func (ix *Index) newCollector(scope Scope) *collector {
@@ -121,20 +123,33 @@ func (c *collector) offer(region int, score uint32) {
 func (c *collector) cut() {
 	slices.Sort(c.kept)
 	if c.scope.OnePerDocument && c.ix.info.Documents < c.ix.info.Regions {
-		if c.seen == nil {
-			c.seen = make(map[int]struct{}, 2*c.scope.Depth)
-		}
-		clear(c.seen)
-		c.kept = slices.DeleteFunc(c.kept, func(entry uint64) bool {
-			before := len(c.seen)
-			c.seen[c.ix.DocumentOf(int(uint32(entry)))] = struct{}{}
-			return len(c.seen) == before
-		})
+		c.dropRepeats()
 	}
 	if depth := c.scope.Depth; depth > 0 && len(c.kept) >= depth {
 		c.kept = c.kept[:depth]
 		c.floor = ^uint32(c.kept[depth-1] >> 32)
 	}
+}
+
+// dropRepeats leaves the first region of each document.
+func (c *collector) dropRepeats() {
+	// Looking all documents up first lets their cache misses overlap.
+	c.documents = c.documents[:0]
+	for _, entry := range c.kept {
+		c.documents = append(c.documents, c.ix.DocumentOf(int(uint32(entry))))
+	}
+	if c.seen == nil {
+		c.seen = make(map[int]struct{}, len(c.kept))
+	}
+	clear(c.seen)
+	for i, document := range c.documents {
+		if len(c.seen) == c.scope.Depth {
+			break
+		}
+		c.kept[len(c.seen)] = c.kept[i] // stays only if the document is new
+		c.seen[document] = struct{}{}
+	}
+	c.kept = c.kept[:len(c.seen)]
 }
 
 func (c *collector) matches(unscale func(uint32) float64) []Match {

@@ -11,6 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"rankloop/internal/analysis"
+
 	"rankloop/internal/vec"
 )
 
@@ -153,8 +155,10 @@ func TestLocateAgreesWithBinarySearch(t *testing.T) {
 		}
 		sought := rapid.OneOf(term, rapid.SampledFrom(terms)).Draw(t, "sought")
 		want, present := slices.BinarySearch(terms, sought)
-		if got, found := locate(stored, sought); found != present || got != want {
-			t.Fatalf("got %d, %v; want %d, %v", got, found, want, present)
+		probes := []probe{{term: analysis.Term(sought), terms: stored}}
+		locate(probes)
+		if got := probes[0]; got.found != present || got.at != want {
+			t.Fatalf("got %d, %v; want %d, %v", got.at, got.found, want, present)
 		}
 	})
 }

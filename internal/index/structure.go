@@ -66,6 +66,7 @@ func (r *reader) weigh(weights map[analysis.Term]float64, terms []analysis.Term,
 type weightedTerm struct {
 	term   analysis.Term
 	weight float64
+	list   postings
 }
 
 // appendStrongest makes clauses of the terms whose weight times rarity is highest, and empties weights.
@@ -74,20 +75,23 @@ func (ix *Index) appendStrongest(clauses []clause, r *reader, weights map[analys
 	if p.words {
 		t = ix.words
 	}
+	r.probes = r.probes[:0]
+	for term := range weights {
+		r.probes = append(r.probes, t.probe(term))
+	}
+	locate(r.probes)
 	strongest := r.strongest[:0]
-	for term, weight := range weights {
-		list, _ := t.find(term)
+	for i := range r.probes {
+		term, list := r.probes[i].term, r.probes[i].list
 		if list.len() < p.minHolders || list.len() > maxHolders {
 			continue
 		}
-		candidate := weightedTerm{term, weight * idf(list.len(), ix.info.Regions)}
+		candidate := weightedTerm{term, weights[term] * idf(list.len(), ix.info.Regions), list}
 		if len(strongest) < p.terms || byWeight(candidate, strongest[p.terms-1]) < 0 {
 			place, _ := slices.BinarySearchFunc(strongest, candidate, byWeight)
 			strongest = slices.Insert(strongest[:min(len(strongest), p.terms-1)], place, candidate)
 		}
 	}
-	clear(weights)
-	r.strongest = strongest
 
 	var squares float64
 	for _, s := range strongest {
@@ -95,13 +99,17 @@ func (ix *Index) appendStrongest(clauses []clause, r *reader, weights map[analys
 	}
 	const resolution = 16 // keeps small weights apart once they are integers
 	for _, s := range strongest {
-		c := clause{weight: s.weight * resolution * p.length / math.Sqrt(squares)}
-		c.regions, _ = t.find(s.term)
+		c := clause{regions: s.list, weight: s.weight * resolution * p.length / math.Sqrt(squares)}
 		if p.words {
 			c.documents, _ = ix.documentWords.find(s.term)
 		}
 		clauses = append(clauses, c)
 	}
+	// The reader outlives the index's mapping, and must keep no pointer into it.
+	r.strongest = strongest
+	clear(strongest)
+	clear(r.probes)
+	clear(weights)
 	return clauses
 }
 

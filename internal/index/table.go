@@ -23,42 +23,65 @@ type postings = uint32s
 func blockOf(term analysis.Term) int { return int(term >> 56) }
 
 func (t table) find(term analysis.Term) (list postings, found bool) {
-	if len(t) < directoryBytes {
-		return nil, false
-	}
-	directory := uint64s(t[len(t)-directoryBytes:])
-	start, n := directory.at(2*blockOf(term)), directory.at(2*blockOf(term)+1)
-	if n == 0 || n > uint64(len(t))/12 {
-		return nil, false
-	}
-	i, found := locate(slice(t, start, start+8*n), uint64(term))
-	if !found {
-		return nil, false
-	}
-	ends := uint32s(slice(t, start+8*n, start+12*n))
-	base := start + 12*n
-	return slice(t, base+4*uint64(ends.at(i-1)), base+4*uint64(ends.at(i))), true
+	p := [1]probe{t.probe(term)}
+	locate(p[:])
+	return p[0].list, p[0].found
 }
 
-// locate finds a term among those of its block. Terms are hashes, so their spacing predicts the place:
-// a few corrections land beside it, where a binary search would miss the cache at every step.
-func locate(terms uint64s, term uint64) (int, bool) {
-	n := terms.len()
-	place := func(term uint64) int {
-		high, _ := bits.Mul64(term<<8, uint64(n))
-		return int(high)
+// A probe is the search for one term in its block.
+type probe struct {
+	term  analysis.Term
+	terms uint64s
+	rest  []byte // the table from the block's ends on
+	at    int
+	found bool
+	list  postings
+}
+
+func (t table) probe(term analysis.Term) probe {
+	p := probe{term: term}
+	if len(t) >= directoryBytes {
+		directory := uint64s(t[len(t)-directoryBytes:])
+		if start, n := directory.at(2*blockOf(term)), directory.at(2*blockOf(term)+1); n <= uint64(len(t))/12 {
+			p.terms, p.rest = slice(t, start, start+8*n), slice(t, start+8*n, uint64(len(t)))
+		}
 	}
-	i := place(term)
-	for range 2 {
-		i = max(0, min(n-1, i+place(term)-place(terms.at(i))))
+	p.at = p.place(uint64(term))
+	return p
+}
+
+// place is where a term would stand if the block's were evenly spaced.
+func (p *probe) place(term uint64) int {
+	high, _ := bits.Mul64(term<<8, uint64(p.terms.len()))
+	return int(high)
+}
+
+// locate finishes the probes. Terms are hashes, so their spacing predicts the place: a few corrections land beside it,
+// where a binary search would miss the cache at every step. All probes take each step together, so that their misses overlap.
+func locate(probes []probe) {
+	for range 3 {
+		for i := range probes {
+			p := &probes[i]
+			p.at = max(0, min(p.terms.len()-1, p.at+p.place(uint64(p.term))-p.place(p.terms.at(p.at))))
+		}
 	}
-	for i > 0 && terms.at(i) > term {
-		i--
+	for i := range probes {
+		p := &probes[i]
+		term, n := uint64(p.term), p.terms.len()
+		for p.at > 0 && p.terms.at(p.at) > term {
+			p.at--
+		}
+		for p.at < n && p.terms.at(p.at) < term {
+			p.at++
+		}
+		p.found = p.at < n && p.terms.at(p.at) == term
 	}
-	for i < n && terms.at(i) < term {
-		i++
+	for i := range probes {
+		if p := &probes[i]; p.found {
+			ends, base := uint32s(p.rest), 4*uint64(p.terms.len())
+			p.list = slice(p.rest, base+4*uint64(ends.at(p.at-1)), base+4*uint64(ends.at(p.at)))
+		}
 	}
-	return i, i < n && terms.at(i) == term
 }
 
 func holds(list postings, ordinal int) bool {

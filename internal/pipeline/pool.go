@@ -60,11 +60,17 @@ func (p *pool) lift(lifts []index.Match) {
 
 // best returns the regions of the first n candidates as fused so far.
 func (p *pool) best(w Weights, n int) []int {
-	fused := slices.Clone(p.candidates)
-	w.Fuse(fused)
-	regions := make([]int, min(n, len(fused)))
-	for i := range regions {
-		regions[i] = fused[i].Region
+	w.score(p.candidates)
+	leaders := make([]Candidate, 0, n+1)
+	for _, c := range p.candidates {
+		if len(leaders) < n || byMerit(c, leaders[n-1]) < 0 {
+			place, _ := slices.BinarySearchFunc(leaders, c, byMerit)
+			leaders = slices.Insert(leaders[:min(len(leaders), n-1)], place, c)
+		}
+	}
+	regions := make([]int, len(leaders))
+	for i, c := range leaders {
+		regions[i] = c.Region
 	}
 	return regions
 }

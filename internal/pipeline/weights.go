@@ -56,18 +56,24 @@ func (w Weights) Blend(candidates []Candidate) {
 }
 
 func (w Weights) order(candidates []Candidate) {
+	w.score(candidates)
+	slices.SortFunc(candidates, byMerit)
+}
+
+func (w Weights) score(candidates []Candidate) {
 	for i := range candidates {
 		r := &candidates[i].Ranks
 		candidates[i].score = rank.Reciprocal(w.Lexical, w.K, r.Lexical) + rank.Reciprocal(w.Dense, w.K, r.Dense) +
 			rank.Reciprocal(w.Structure, w.K, r.Structure) + rank.Reciprocal(w.Reranker, w.K, r.Reranker) + candidates[i].Lift
 	}
-	slices.SortFunc(candidates, func(a, b Candidate) int {
-		switch {
-		case a.Exact != b.Exact:
-			return b.Exact - a.Exact
-		case a.score != b.score:
-			return cmp.Compare(b.score, a.score)
-		}
-		return a.Region - b.Region
-	})
+}
+
+func byMerit(a, b Candidate) int {
+	switch {
+	case a.Exact != b.Exact:
+		return b.Exact - a.Exact
+	case a.score != b.score:
+		return cmp.Compare(b.score, a.score)
+	}
+	return a.Region - b.Region
 }
