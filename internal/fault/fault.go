@@ -52,10 +52,10 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// Is matches by code, so a copy still is the refusal that it was made from.
+// Is matches by status and code, so a copy still is the refusal that it was made from.
 func (e *Error) Is(target error) bool {
 	other, ok := target.(*Error)
-	return ok && other.Code == e.Code
+	return ok && other.Status == e.Status && other.Code == e.Code
 }
 
 // With adds a member to the envelope.

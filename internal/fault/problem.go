@@ -3,6 +3,7 @@ package fault
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -85,6 +86,15 @@ func (p *Problems) Storable(loc Loc, text string, maxBytes int) {
 		p.Add(loc, "string_too_long", fmt.Sprintf("Must be at most %d UTF-8 bytes.", maxBytes))
 	case strings.IndexByte(text, 0) >= 0 || !utf8.ValidString(text):
 		p.Add(loc, "string_unicode", "Must be UTF-8 text without NUL.")
+	}
+}
+
+var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+
+// Slug requires a name that can stand in a URL's path as it is.
+func (p *Problems) Slug(loc Loc, slug string) {
+	if !slugPattern.MatchString(slug) {
+		p.Add(loc, "string_pattern_mismatch", "Must be 1 to 64 lower-case letters, digits, '.', '_' or '-', and start with a letter or digit.")
 	}
 }
 
