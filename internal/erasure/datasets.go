@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"gorm.io/gorm"
 
 	"rankloop/internal/catalog"
@@ -51,11 +52,17 @@ type DatasetRequest struct {
 	IncludePairs bool               `json:"include_pairs"`
 	NotBefore    wire.Field[string] `json:"not_before"`
 	DryRun       wire.Field[bool]   `json:"dry_run"`
+
+	Unknown jsontext.Value `json:",embed"`
 }
 
-// check refuses null throughout: taking it for an absent condition would erase more than was meant.
+// check refuses null conditions and unknown members: passing over a misspelt dry_run or condition would erase more than was meant.
 func (r DatasetRequest) check() (selection feedback.Selection, notBefore time.Time, err error) {
 	var problems fault.Problems
+	if len(r.Unknown) > 0 {
+		problems.Add(fault.Body(), "extra_forbidden",
+			"Must have no members but all, event_ids, containing, state, received_before, include_pairs, not_before and dry_run.")
+	}
 	if loc := fault.Body("event_ids"); r.EventIDs.Optional(&problems, loc) {
 		feedback.CheckEventIDs(&problems, loc, r.EventIDs.Value)
 	}
