@@ -36,7 +36,7 @@ type Event struct {
 	Query    string
 	QueryKey int64
 	// Results is JSON, kept as text so that Postgres need not parse it.
-	Results       string
+	Results       []byte
 	TextBytes     int64
 	Model         string
 	ModelRevision int64

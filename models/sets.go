@@ -4,6 +4,7 @@ import (
 	"database/sql"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
 )
 
@@ -45,6 +46,17 @@ func EachOfSet(db *gorm.DB, each func(*sql.Rows) error, query string, args ...an
 		}
 	}
 	return rows.Err()
+}
+
+// Copy appends rows to a table, in whatever transaction is open on conn, which is from gorm's Connection.
+// It costs both sides less than an INSERT of arrays. values appends a row's columns.
+func Copy[T any](conn *gorm.DB, table string, columns []string, rows []T, values func([]any, T) []any) error {
+	return conn.Statement.ConnPool.(*sql.Conn).Raw(func(driver any) error {
+		row := make([]any, 0, len(columns))
+		source := pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) { return values(row, rows[i]), nil })
+		_, err := driver.(*stdlib.Conn).Conn().CopyFrom(conn.Statement.Context, pgx.Identifier{table}, columns, source)
+		return err
+	})
 }
 
 // Pluck makes one array parameter from a field of every row.

@@ -67,27 +67,6 @@ func (s *Service) FeedbackDataset(ctx context.Context, caller access.Caller, ref
 	return dataset, dataset.RequireFeedback()
 }
 
-// PreferIndexes is run by transactions that only look rows up by key. Without it, a
-// plan that was cached while a table was small goes on scanning it as it grows.
-const PreferIndexes = "set_config('enable_seqscan', 'off', true)"
-
-// LockDataset takes the lock that every write to a dataset's events or pairs starts with, and reads the row.
-func LockDataset(tx *gorm.DB, id int64) (row models.Dataset, err error) {
-	err = models.Touched(tx.Raw("SELECT d.* FROM datasets d, "+PreferIndexes+" WHERE id = ? FOR NO KEY UPDATE OF d", id).Scan(&row), ErrDatasetNotFound)
-	return row, err
-}
-
-// WriteDataset runs a transaction that starts with LockDataset.
-func WriteDataset(db *gorm.DB, id int64, write func(tx *gorm.DB, locked *models.Dataset) error) error {
-	return db.Transaction(func(tx *gorm.DB) error {
-		locked, err := LockDataset(tx, id)
-		if err != nil {
-			return err
-		}
-		return write(tx, &locked)
-	})
-}
-
 // DatasetSubject is the subject of the jobs that are about a dataset.
 func DatasetSubject(id int64) string { return "dataset:" + strconv.FormatInt(id, 10) }
 

@@ -77,7 +77,12 @@ func (s *Service) Revisions(ctx context.Context, project Project, slug string) (
 
 // CreateModel adds a hosted model at revision 1.
 func (s *Service) CreateModel(ctx context.Context, caller access.Caller, project Project, slug, backend string) (Revision, error) {
-	if err := s.checkModel(caller, slug, backend); err != nil {
+	if err := caller.Require(access.AccountManage); err != nil {
+		return Revision{}, err
+	}
+	problems := s.checkBackend(backend)
+	problems.Slug(fault.Body("slug"), slug)
+	if err := problems.Err(); err != nil {
 		return Revision{}, err
 	}
 	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return createModel(tx, project.ID, slug, backend) })
@@ -100,7 +105,10 @@ func createModel(tx *gorm.DB, projectID int64, slug, backend string) error {
 
 // AddRevision makes a model's next revision its current one. Collections stay on theirs.
 func (s *Service) AddRevision(ctx context.Context, caller access.Caller, project Project, slug, backend string) (Revision, error) {
-	if err := s.checkModel(caller, Default, backend); err != nil {
+	if err := caller.Require(access.AccountManage); err != nil {
+		return Revision{}, err
+	}
+	if err := s.checkBackend(backend).Err(); err != nil {
 		return Revision{}, err
 	}
 	var id int64
@@ -114,18 +122,11 @@ func (s *Service) AddRevision(ctx context.Context, caller access.Caller, project
 	return s.RevisionByID(ctx, id)
 }
 
-func (s *Service) checkModel(caller access.Caller, slug, backend string) error {
-	if err := caller.Require(access.AccountManage); err != nil {
-		return err
+func (s *Service) checkBackend(name string) (problems fault.Problems) {
+	if _, err := s.backends.Embedder(name); name != "" && err != nil {
+		problems.Add(fault.Body("backend"), "enum", "Must name a backend that the operator has set up.")
 	}
-	var problems fault.Problems
-	problems.Slug(fault.Body("slug"), slug)
-	if backend != "" {
-		if _, err := s.backends.Embedder(backend); err != nil {
-			problems.Add(fault.Body("backend"), "enum", "Must name a backend that the operator has set up.")
-		}
-	}
-	return problems.Err()
+	return problems
 }
 
 // DeleteModel removes a model and its history, unless a collection uses it. Events keep its name.

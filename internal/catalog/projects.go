@@ -1,5 +1,3 @@
-// Package catalog keeps a workspace's projects, their datasets, and their
-// hosted models with revisions. Only the workspace's owner reaches them.
 package catalog
 
 import (
@@ -12,37 +10,18 @@ import (
 	"gorm.io/gorm"
 
 	"rankloop/internal/access"
-	"rankloop/internal/coalesce"
 	"rankloop/internal/fault"
-	"rankloop/internal/inference/backends"
 	"rankloop/models"
 )
 
 // SearchFeedback is the capability that opens a project's datasets to reporting and review.
 const SearchFeedback = "dataset.search_feedback"
 
-// Default names the project, dataset, hosted model and backend that exist without being asked for.
-const Default = "default"
-
 // Refusals.
 var (
 	ErrProjectNotFound = fault.New(http.StatusNotFound, "project_not_found", "You own no such project.")
 	ErrProjectExists   = fault.New(http.StatusConflict, "project_exists", "A project has this slug already.")
 )
-
-// Service manages the catalog.
-type Service struct {
-	db          *gorm.DB
-	backends    *backends.Set
-	datasetByID func(ctx context.Context, id int64) (Dataset, error)
-}
-
-// New makes the service.
-func New(db *gorm.DB, set *backends.Set) *Service {
-	s := &Service{db: db, backends: set}
-	s.datasetByID = coalesce.Lookup(s.readDataset)
-	return s
-}
 
 // Project is a project that its holder has been allowed to see.
 type Project struct {

@@ -72,19 +72,31 @@ func (s *Service) Get(ctx context.Context, dataset catalog.Dataset, eventID stri
 
 // Stream yields a dataset's events, oldest first, and holds no connection meanwhile. A state, if given, keeps only those in it.
 func (s *Service) Stream(ctx context.Context, datasetID int64, state string) iter.Seq2[Detail, error] {
-	db := s.db.WithContext(ctx)
-	return models.Pages(func(last Detail) ([]Detail, error) {
-		// Inbox and history each have an index of their own.
-		half := func(decided string) *gorm.DB {
-			return db.Model(&models.Event{}).Where("dataset_id = ? AND seq > ? AND ? IN ('', state) AND decided_at "+decided, datasetID, last.seq, state).
-				Order("seq").Limit(streamPage)
-		}
-		var rows []models.Event
-		if err := db.Raw("(?) UNION ALL (?) ORDER BY seq LIMIT ?", half("IS NULL"), half("IS NOT NULL"), streamPage).Scan(&rows).Error; err != nil {
-			return nil, err
-		}
-		return details(db, datasetID, rows)
+	return models.Pages(func(last Detail) (page []Detail, err error) {
+		err = models.ByIndex(s.db.WithContext(ctx), func(tx *gorm.DB) error {
+			var rows []models.Event
+			if err := eventsAfter(tx, datasetID, last.seq, state).Scan(&rows).Error; err != nil {
+				return err
+			}
+			page, err = details(tx, datasetID, rows)
+			return err
+		})
+		return page, err
 	})
+}
+
+// eventsAfter is a page of a stream. Inbox and history each have an index of their own.
+func eventsAfter(db *gorm.DB, datasetID, seq int64, state string) *gorm.DB {
+	of := func(view string) *gorm.DB {
+		return db.Table("events e").Where("dataset_id = ? AND seq > ?", datasetID, seq).Where(inView(view)).Order("seq").Limit(streamPage)
+	}
+	switch state {
+	case "":
+		return db.Raw("(?) UNION ALL (?) ORDER BY seq LIMIT ?", of(Inbox), of(History), streamPage)
+	case Unreviewed:
+		return of(Inbox)
+	}
+	return of(History).Where("state = ?", state)
 }
 
 func detail(db *gorm.DB, row models.Event) (Detail, error) {
@@ -134,7 +146,7 @@ func details(db *gorm.DB, datasetID int64, rows []models.Event) ([]Detail, error
 }
 
 func results(row models.Event) (all []Result, err error) {
-	err = json.Unmarshal([]byte(row.Results), &all)
+	err = json.Unmarshal(row.Results, &all)
 	return all, err
 }
 

@@ -19,8 +19,8 @@ type Selection struct {
 	ReceivedBefore time.Time `json:"received_before"`
 }
 
-// Select looks at the next page of events after an id. It returns those that
-// the selection chooses, and the id to go on from, which is empty at the end.
+// Select looks at the next page of events after an id, under the dataset's lock. It returns
+// those that the selection chooses, and the id to go on from, which is empty at the end.
 func (s Selection) Select(db *gorm.DB, datasetID int64, after string) (chosen []models.Event, next string, err error) {
 	page := db.Where("dataset_id = ? AND event_id > ? AND received_at < ? AND ? IN ('', state)", datasetID, after, s.ReceivedBefore, s.State)
 	if s.EventIDs != nil {
@@ -39,24 +39,30 @@ func (s Selection) Select(db *gorm.DB, datasetID int64, after string) (chosen []
 	}
 	phrase := pairs.NewPhrase(s.Containing)
 	for _, row := range rows {
-		ranked, err := results(row)
+		all, err := texts(row)
 		if err != nil {
 			return nil, "", err
 		}
-		texts := []string{row.EventID, row.Query, row.SearchTarget}
-		for _, result := range ranked {
-			texts = append(texts, result.Text)
-			for _, text := range []*string{result.Metadata.ExternalID, result.Metadata.Title, result.Metadata.SourceURI} {
-				if text != nil {
-					texts = append(texts, *text)
-				}
-			}
-		}
-		if phrase.In(texts...) {
+		if phrase.In(all...) {
 			chosen = append(chosen, row)
 		}
 	}
 	return chosen, next, nil
+}
+
+// texts is all that an event's reporter wrote freely.
+func texts(row models.Event) ([]string, error) {
+	ranked, err := results(row)
+	all := []string{row.EventID, row.Query, row.SearchTarget}
+	for _, result := range ranked {
+		all = append(all, result.Text)
+		for _, text := range []*string{result.Metadata.ExternalID, result.Metadata.Title, result.Metadata.SourceURI} {
+			if text != nil {
+				all = append(all, *text)
+			}
+		}
+	}
+	return all, err
 }
 
 // Erase deletes events that were read under the dataset's lock, and leaves a content-free mark of each id.
@@ -66,7 +72,9 @@ func (s *Service) Erase(tx *gorm.DB, datasetID int64, events []models.Event, rec
 	}
 	ids := models.Pluck(events, func(e *models.Event) string { return e.EventID })
 	_, err := models.ExecSet(tx, `
-		WITH gone AS (DELETE FROM events WHERE dataset_id = $1 AND event_id = ANY($2) RETURNING event_id, revision, received_at)
+		WITH gone AS (
+			DELETE FROM events e USING unnest($2::text[]) AS sent(id), `+models.Found("events", "event_id = sent.id")+`
+			WHERE e.ctid = found.ctid RETURNING e.event_id, e.revision, e.received_at)
 		INSERT INTO erased_events SELECT $1, sha256(event_id::bytea), revision, received_at FROM gone`, datasetID, ids)
 	if err != nil {
 		return err

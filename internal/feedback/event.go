@@ -4,17 +4,15 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/text/unicode/norm"
 
 	"rankloop/internal/catalog"
 	"rankloop/internal/fault"
 	"rankloop/internal/pairs"
 	"rankloop/internal/wire"
 	"rankloop/models"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -50,9 +48,9 @@ type NewMetadata struct {
 
 // NewResult is a result as it is reported.
 type NewResult struct {
-	Rank     wire.Field[int]               `json:"rank"`
-	Text     wire.Field[string]            `json:"text"`
-	Metadata wire.Field[NewResultMetadata] `json:"metadata"`
+	Rank     wire.Field[int]                `json:"rank"`
+	Text     wire.Field[string]             `json:"text"`
+	Metadata wire.Field[*NewResultMetadata] `json:"metadata"`
 }
 
 // NewResultMetadata is what a report may add about a result.
@@ -122,8 +120,7 @@ func (n *NewEvent) check(problems *fault.Problems, at fault.Loc) (row models.Eve
 	if row.TextBytes > MaxEventBytes {
 		return row, ErrTooLarge.With("limit", MaxEventBytes)
 	}
-	encoded, _ := json.Marshal(results) // fails only for text that is among the problems
-	row.Results = string(encoded)
+	row.Results, _ = json.Marshal(results) // fails only for text that is among the problems
 	return row, refusal
 }
 
@@ -192,7 +189,8 @@ func plainHTTPS(address string) bool {
 }
 
 // Describing is the metadata of a result that Rankloop itself found, less whatever an event cannot hold.
-func Describing(externalID, title, uri string) (metadata NewResultMetadata) {
+func Describing(externalID, title, uri string) *NewResultMetadata {
+	metadata := &NewResultMetadata{}
 	if len(externalID) <= maxExternalIDBytes {
 		metadata.ExternalID = wire.Some(externalID)
 	}
@@ -203,22 +201,4 @@ func Describing(externalID, title, uri string) (metadata NewResultMetadata) {
 		metadata.SourceURI = wire.Some(page)
 	}
 	return metadata
-}
-
-// How far occurred_at may be from the time of receipt.
-const (
-	mostAhead  = 24 * time.Hour
-	mostBehind = 365 * 24 * time.Hour
-)
-
-func outOfWindow(row *models.Event, received time.Time) bool {
-	return row.OccurredAt != nil && (row.OccurredAt.After(received.Add(mostAhead)) || row.OccurredAt.Before(received.Add(-mostBehind)))
-}
-
-// replays reports whether sent has the content of stored.
-func replays(sent, stored *models.Event) bool {
-	sameTime := sent.OccurredAt == stored.OccurredAt ||
-		(sent.OccurredAt != nil && stored.OccurredAt != nil && sent.OccurredAt.Equal(*stored.OccurredAt))
-	return sameTime && sent.Query == stored.Query && sent.Results == stored.Results && sent.SearchTarget == stored.SearchTarget &&
-		sent.Model == stored.Model && (sent.ModelRevision == 0 || sent.ModelRevision == stored.ModelRevision)
 }

@@ -62,15 +62,16 @@ func (f Filter) total(s models.CountSnapshot) int64 {
 	}[view{f.View == Inbox, f.Group, f.Unlabelled}]
 }
 
-func (f Filter) inView() string {
-	if f.View == Inbox {
+// inView is the condition of a view's partial indexes, for an event e.
+func inView(view string) string {
+	if view == Inbox {
 		return "e.decided_at IS NULL"
 	}
 	return "e.decided_at IS NOT NULL"
 }
 
 func (f Filter) matching(db *gorm.DB, datasetID int64) *gorm.DB {
-	db = db.Table("events e").Where("e.dataset_id = ?", datasetID).Where(f.inView())
+	db = db.Table("events e").Where("e.dataset_id = ?", datasetID).Where(inView(f.View))
 	if f.Q != "" {
 		db = db.Where(pairs.Containing(f.Q, "e.query"))
 	}

@@ -1,13 +1,10 @@
 package feedback
 
 import (
+	"bytes"
 	"cmp"
-	"context"
-	"errors"
 	"maps"
 	"time"
-
-	"gorm.io/gorm"
 
 	"rankloop/internal/catalog"
 	"rankloop/internal/fault"
@@ -32,57 +29,6 @@ type round struct {
 	counter   ratelimit.Counter
 	allowance int64 // events that the minute has left for this round
 	admitted  []*models.Event
-}
-
-func (s *Service) store(ctx context.Context, datasetID int64, submissions []submission) ([]outcome, error) {
-	r, outcomes := &round{}, make([]outcome, len(submissions))
-	ids, err := s.findModels(ctx, r, submissions)
-	if err != nil {
-		return nil, err
-	}
-	var grant ratelimit.Grant
-	err = catalog.WriteDataset(s.db.WithContext(ctx), datasetID, func(tx *gorm.DB, locked *models.Dataset) (err error) {
-		r.dataset = locked
-		if r.known, r.received, err = findKnown(tx, datasetID, ids); err != nil {
-			return err
-		}
-		r.counter = ratelimit.Counter{Name: "events", Subject: datasetID, Limit: locked.EventsPerMinute, At: s.Now()}
-		grant = s.limiter.Take(ctx, r.counter, int64(len(ids)-len(r.known)))
-		r.allowance = grant.Count
-		for i, sent := range submissions {
-			outcomes[i].receipts, outcomes[i].refusal = r.admit(sent)
-		}
-		// Given back under the lock, no other replica can miss it.
-		s.limiter.GiveBack(ctx, grant, r.allowance)
-		return insert(tx, datasetID, r.received, r.admitted)
-	})
-	if err != nil {
-		s.limiter.GiveBack(ctx, grant, int64(len(r.admitted)))
-	}
-	return outcomes, err
-}
-
-// findModels looks up each model that the round names, and returns the ids of its events.
-func (s *Service) findModels(ctx context.Context, r *round, submissions []submission) (ids []string, err error) {
-	r.models = map[modelName]catalog.Revision{}
-	for _, sent := range submissions {
-		for i := range sent.events {
-			ids = append(ids, sent.events[i].EventID)
-			name := modelName{sent.events[i].Model, sent.events[i].ModelRevision}
-			if _, found := r.models[name]; found {
-				continue
-			}
-			revision, base := catalog.BaseModel(name.slug)
-			if !base || name.revision > 1 {
-				revision, err = s.catalog.Revision(ctx, sent.projectID, name.slug, int(name.revision))
-			}
-			if err != nil && !errors.Is(err, catalog.ErrModelNotFound) {
-				return nil, err
-			}
-			r.models[name], err = revision, nil
-		}
-	}
-	return ids, nil
 }
 
 // admit takes all of a request's new events, or refuses it and changes nothing.
@@ -140,4 +86,22 @@ func (r *round) admit(sent submission) ([]Receipt, *fault.Error) {
 
 func receipt(row *models.Event, created bool) Receipt {
 	return Receipt{Object: "retrieval_event", EventID: row.EventID, State: row.State, Revision: row.Revision, ReceivedAt: row.ReceivedAt, Created: created}
+}
+
+// How far occurred_at may be from the time of receipt.
+const (
+	mostAhead  = 24 * time.Hour
+	mostBehind = 365 * 24 * time.Hour
+)
+
+func outOfWindow(row *models.Event, received time.Time) bool {
+	return row.OccurredAt != nil && (row.OccurredAt.After(received.Add(mostAhead)) || row.OccurredAt.Before(received.Add(-mostBehind)))
+}
+
+// replays reports whether sent has the content of stored.
+func replays(sent, stored *models.Event) bool {
+	sameTime := sent.OccurredAt == stored.OccurredAt ||
+		(sent.OccurredAt != nil && stored.OccurredAt != nil && sent.OccurredAt.Equal(*stored.OccurredAt))
+	return sameTime && sent.Query == stored.Query && bytes.Equal(sent.Results, stored.Results) && sent.SearchTarget == stored.SearchTarget &&
+		sent.Model == stored.Model && (sent.ModelRevision == 0 || sent.ModelRevision == stored.ModelRevision)
 }

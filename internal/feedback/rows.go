@@ -11,8 +11,9 @@ import (
 
 // findKnown reads the events and the erased marks that have these ids, and
 // the time. That is Postgres's, so that replicas and erasures agree on it.
-func findKnown(tx *gorm.DB, datasetID int64, ids []string) (known map[string]*models.Event, now time.Time, err error) {
+func findKnown(tx *gorm.DB, dataset *models.Dataset, ids []string) (known map[string]*models.Event, now time.Time, err error) {
 	var rows []*models.Event
+	anyErased := dataset.ReceivedEvents > dataset.RetainedEvents
 	// OFFSET 0 keeps these a lookup for each id, whatever size the planner takes the dataset to be.
 	err = tx.Raw(`
 		SELECT sent.event_id, found.* FROM unnest($2::text[]) AS sent(event_id), LATERAL (
@@ -20,9 +21,9 @@ func findKnown(tx *gorm.DB, datasetID int64, ids []string) (known map[string]*mo
 			FROM events WHERE dataset_id = $1 AND event_id = sent.event_id COLLATE "C"
 			UNION ALL
 			SELECT 'erased', revision, received_at, '', 0, '', NULL, '', ''
-			FROM erased_events WHERE dataset_id = $1 AND id_digest = sha256(sent.event_id::bytea) OFFSET 0
+			FROM erased_events WHERE $3 AND dataset_id = $1 AND id_digest = sha256(sent.event_id::bytea) OFFSET 0
 		) found
-		UNION ALL SELECT '', '', 0, clock_timestamp(), '', 0, '', NULL, '', ''`, datasetID, ids).Scan(&rows).Error
+		UNION ALL SELECT '', '', 0, clock_timestamp(), '', 0, '', NULL, '', ''`, dataset.ID, ids, anyErased).Scan(&rows).Error
 	known = make(map[string]*models.Event, len(ids))
 	for _, row := range rows {
 		if row.EventID == "" {
@@ -34,11 +35,13 @@ func findKnown(tx *gorm.DB, datasetID int64, ids []string) (known map[string]*mo
 	return known, now, err
 }
 
-func column[F any](rows []*models.Event, field func(*models.Event) F) []F {
-	return models.Pluck(rows, func(row **models.Event) F { return field(*row) })
+var insertedColumns = []string{
+	"dataset_id", "seq", "query_key", "model_revision", "model_revision_id", "text_bytes",
+	"received_at", "occurred_at", "event_id", "model", "search_target", "query", "results",
 }
 
-func insert(tx *gorm.DB, datasetID int64, received time.Time, rows []*models.Event) error {
+// insert stores new events. conn is the connection that tx was begun on.
+func insert(conn, tx *gorm.DB, datasetID int64, rows []*models.Event) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -46,22 +49,10 @@ func insert(tx *gorm.DB, datasetID int64, received time.Time, rows []*models.Eve
 	for _, row := range rows {
 		change.QueryKeys, change.TextBytes = append(change.QueryKeys, row.QueryKey), change.TextBytes+row.TextBytes
 	}
-	_, err := tx.Statement.ConnPool.ExecContext(tx.Statement.Context, `
-		INSERT INTO events (dataset_id, received_at, query_key, seq, model_revision, model_revision_id, text_bytes,
-		                    occurred_at, event_id, model, search_target, query, results)
-		SELECT $1, $2, unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bigint[]),
-		       unnest($8::timestamptz[]), unnest($9::text[]), unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[])`,
-		datasetID, received, change.QueryKeys,
-		column(rows, func(e *models.Event) int64 { return e.Seq }),
-		column(rows, func(e *models.Event) int64 { return e.ModelRevision }),
-		column(rows, func(e *models.Event) int64 { return e.ModelRevisionID }),
-		column(rows, func(e *models.Event) int64 { return e.TextBytes }),
-		column(rows, func(e *models.Event) *time.Time { return e.OccurredAt }),
-		column(rows, func(e *models.Event) string { return e.EventID }),
-		column(rows, func(e *models.Event) string { return e.Model }),
-		column(rows, func(e *models.Event) string { return e.SearchTarget }),
-		column(rows, func(e *models.Event) string { return e.Query }),
-		column(rows, func(e *models.Event) string { return e.Results }))
+	err := models.Copy(conn, "events", insertedColumns, rows, func(values []any, e *models.Event) []any {
+		return append(values, datasetID, e.Seq, e.QueryKey, e.ModelRevision, e.ModelRevisionID, e.TextBytes,
+			e.ReceivedAt, e.OccurredAt, e.EventID, e.Model, e.SearchTarget, e.Query, e.Results)
+	})
 	if err != nil {
 		return err
 	}

@@ -156,20 +156,16 @@ func (a *addition) amend(tx *gorm.DB) error {
 	}
 	c := a.columns(a.amended)
 	err := tx.Exec(`
-		UPDATE pairs p SET revision = revision + 1, tags = n.tags::jsonb, negative_key = n.negative_key,
+		UPDATE pairs p SET revision = p.revision + 1, tags = n.tags::jsonb, negative_key = n.negative_key,
 			negative = CASE WHEN p.negative_key = 0 THEN n.negative ELSE p.negative END,
 			negative_external_id = CASE WHEN p.negative_key = 0 THEN n.negative_id ELSE p.negative_external_id END,
 			positive_external_id = coalesce(nullif(p.positive_external_id, ''), n.positive_id)
 		FROM unnest($2::bigint[], $3::text[], $4::bigint[], $5::text[], $6::text[], $7::text[])
-			AS n(id, tags, negative_key, negative, negative_id, positive_id)
-		WHERE p.dataset_id = $1 AND p.id = ANY($2) AND p.id = n.id`,
+			AS n(id, tags, negative_key, negative, negative_id, positive_id), `+models.Found("pairs", "id = n.id")+`
+		WHERE p.ctid = found.ctid`,
 		a.dataset.ID, c.ids, c.tags, c.negativeKeys, c.negatives, c.negativeIDs, c.positiveIDs).Error
 	if err != nil || !a.gainsNegative {
 		return err
 	}
-	return noteTextChange(tx, a.dataset.ID)
-}
-
-func noteTextChange(tx *gorm.DB, datasetID int64) error {
-	return tx.Exec("UPDATE datasets SET pair_changes = pair_changes + 1 WHERE id = ?", datasetID).Error
+	return tx.Exec("UPDATE datasets SET pair_changes = pair_changes + 1 WHERE id = ?", a.dataset.ID).Error
 }

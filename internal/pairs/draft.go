@@ -61,7 +61,7 @@ func contradiction(labels Labels, drafts []keyed) *fault.Error {
 
 // CleanText brings a query or a passage to NFC, and records what is then wrong with it.
 func CleanText(problems *fault.Problems, loc fault.Loc, text string, maxBytes int) string {
-	text = norm.NFC.String(text)
+	text = compose(text)
 	problems.Text(loc, text, maxBytes)
 	return text
 }

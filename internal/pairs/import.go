@@ -20,6 +20,8 @@ import (
 const (
 	// MaxImportBytes limits one file.
 	MaxImportBytes = 512 << 20
+	// maxImportRows bounds how long a file of repeated rows, which fill no dataset, can hold its lock.
+	maxImportRows = 1_000_000
 	// An import holds at most this many drafts, or about this much text, at a time.
 	importChunk      = 2000
 	importChunkBytes = 4 << 20
@@ -30,8 +32,8 @@ var ErrImport = fault.New(http.StatusBadRequest, "invalid_import", "")
 
 var importColumns = []table.Column{
 	{Name: "anchor", Aliases: []string{"query", "question"}, Required: true},
-	{Name: "positive", Aliases: []string{"passage", "answer"}, Required: true},
-	{Name: "negative", Aliases: []string{"hard_negative"}},
+	{Name: "positive", Aliases: []string{"positive_text", "pos", "passage", "answer"}, Required: true},
+	{Name: "negative", Aliases: []string{"negative_text", "hard_negative", "neg", "negatives", "hard_negatives"}},
 	{Name: "tags", Aliases: []string{"tag"}, Kind: table.List},
 }
 
@@ -60,6 +62,9 @@ func (s *Service) Import(ctx context.Context, dataset catalog.Dataset, file io.R
 				return atLine(ErrImport.Saying(bad.Cause+"."), bad.Line)
 			} else if err != nil {
 				return err
+			}
+			if imported.Created+imported.Reused+len(pending.drafts) == maxImportRows {
+				return atLine(ErrImport.Saying("A file may hold 1,000,000 rows. Split it.").With("limit", maxImportRows), record.Line)
 			}
 			if err := pending.add(record); err != nil {
 				return err

@@ -3,6 +3,8 @@ package pairs
 import (
 	"github.com/go-json-experiment/json"
 	"gorm.io/gorm"
+
+	"rankloop/models"
 )
 
 // label is a passage as one query sees it.
@@ -28,11 +30,10 @@ func LoadLabels(db *gorm.DB, datasetID int64, queryKeys ...int64) (Labels, error
 
 func loadLabels(db *gorm.DB, datasetID int64, queryKeys []int64, exceptID int64) (Labels, error) {
 	labels := Labels{positives: map[label]*known{}, negatives: map[label]bool{}}
-	// OFFSET 0 keeps this a lookup for each key, whatever size the planner takes the dataset to be.
 	rows, err := db.Raw(`
-		SELECT p.* FROM (SELECT DISTINCT unnest($2::bigint[])) AS k(key), LATERAL (
-			SELECT id, query_key, positive_key, negative_key, tags FROM pairs WHERE dataset_id = $1 AND query_key = k.key OFFSET 0
-		) p WHERE id <> $3`, datasetID, queryKeys, exceptID).Rows()
+		SELECT id, query_key, positive_key, negative_key, tags
+		FROM (SELECT DISTINCT unnest($2::bigint[])) AS sent(key), `+models.Found("pairs", "query_key = sent.key")+`
+		WHERE id <> $3`, datasetID, queryKeys, exceptID).Rows()
 	if err != nil {
 		return labels, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"rankloop/internal/catalog"
 	"rankloop/internal/fault"
-	"rankloop/internal/wire"
 	"rankloop/models"
 )
 
@@ -116,6 +115,9 @@ func presentAll(rows []models.Pair) []Pair {
 	return all
 }
 
+// byIDs finds the pairs of dataset $1 that have the ids $2.
+var byIDs = "unnest($2::bigint[]) AS sent(pair_id), " + models.Found("pairs", "id = sent.pair_id")
+
 func find(db *gorm.DB, datasetID, id int64) (row models.Pair, err error) {
 	err = db.Take(&row, "dataset_id = ? AND id = ?", datasetID, id).Error
 	return row, models.OrMissing(err, ErrNotFound)
@@ -127,64 +129,23 @@ func (s *Service) Get(ctx context.Context, dataset catalog.Dataset, id int64) (P
 	return present(row), err
 }
 
-// Filter chooses a page of pairs.
-type Filter struct {
-	// Q is part of the anchor, positive or negative, in any case.
-	Q, Tag string
-	wire.Paging
-}
-
-// ParseFilter reads q, tag, limit and cursor.
-func ParseFilter(query *wire.Query) (Filter, error) {
-	filter := Filter{Q: query.String("q", MaxSearchBytes), Tag: cleanTag(query.String("tag", MaxSearchBytes)), Paging: query.Paging()}
-	return filter, query.Err()
-}
-
-// List pages through pairs, newest first.
-func (s *Service) List(ctx context.Context, dataset catalog.Dataset, filter Filter) (page wire.Page[Pair], err error) {
-	cursors := wire.CursorsFor("pairs", dataset.ID, filter.Q, filter.Tag)
-	before, err := cursors.Read(filter.Cursor, 1)
-	if err != nil {
-		return page, err
-	}
-	db := s.db.WithContext(ctx)
-	matching := db.Model(&models.Pair{}).Where("dataset_id = ?", dataset.ID)
-	if filter.Q != "" {
-		matching = matching.Where(Containing(filter.Q, "anchor", "positive", "negative"))
-	}
-	if filter.Tag != "" {
-		matching = matching.Where("jsonb_exists(tags, ?)", filter.Tag)
-	}
-	matching = matching.Session(&gorm.Session{})
-	if filter.Q != "" || filter.Tag != "" {
-		err = matching.Count(&page.TotalCount).Error
-	} else {
-		err = db.Raw("SELECT live_pairs FROM datasets WHERE id = ?", dataset.ID).Scan(&page.TotalCount).Error
-	}
-	if err != nil || page.TotalCount == 0 {
-		return page, err
-	}
+// After is the next few pairs, oldest first, for a reader that keeps its own place. tx is under models.PreferIndexes.
+func After(tx *gorm.DB, datasetID, id int64) ([]Pair, error) {
 	var rows []models.Pair
-	err = matching.Where("id < ?", before[0]).Order("id DESC").Limit(filter.Limit + 1).Find(&rows).Error
-	if len(rows) > filter.Limit {
-		rows = rows[:filter.Limit]
-		page.NextCursor = cursors.At(rows[filter.Limit-1].ID)
-	}
-	page.Data = presentAll(rows)
-	return page, err
-}
-
-// After is the next few pairs, oldest first, for a reader that keeps its own place.
-func After(db *gorm.DB, datasetID, id int64) ([]Pair, error) {
-	var rows []models.Pair
-	err := db.Order("id").Limit(streamPage).Find(&rows, "dataset_id = ? AND id > ?", datasetID, id).Error
+	err := tx.Order("id").Limit(streamPage).Find(&rows, "dataset_id = ? AND id > ?", datasetID, id).Error
 	return presentAll(rows), err
 }
 
 // Stream yields every pair, oldest first, and holds no connection meanwhile.
 // If Changes is the same before and after, they were all of one moment.
 func (s *Service) Stream(ctx context.Context, datasetID int64) iter.Seq2[Pair, error] {
-	return models.Pages(func(last Pair) ([]Pair, error) { return After(s.db.WithContext(ctx), datasetID, last.ID) })
+	return models.Pages(func(last Pair) (page []Pair, err error) {
+		err = models.ByIndex(s.db.WithContext(ctx), func(tx *gorm.DB) error {
+			page, err = After(tx, datasetID, last.ID)
+			return err
+		})
+		return page, err
+	})
 }
 
 // Changes is a number that rises whenever a pair's text comes, goes or changes. db may be a transaction.
@@ -196,7 +157,7 @@ func Changes(db *gorm.DB, datasetID int64) (changes int64, err error) {
 // Existing is those of the ids whose pairs have not been deleted.
 func Existing(db *gorm.DB, datasetID int64, ids []int64) (existing []int64, err error) {
 	if len(ids) > 0 {
-		err = db.Raw("SELECT id FROM pairs WHERE dataset_id = $1 AND id = ANY($2)", datasetID, ids).Scan(&existing).Error
+		err = db.Raw("SELECT found.id FROM "+byIDs, datasetID, ids).Scan(&existing).Error
 	}
 	return existing, err
 }

@@ -62,7 +62,7 @@ func (s *Service) Delete(ctx context.Context, dataset catalog.Dataset, id int64)
 // Remove deletes those of a withdrawal's pairs that exist, under the dataset's lock, and returns how many.
 func (s *Service) Remove(tx *gorm.DB, withdrawal Withdrawal) (int, error) {
 	var rows []struct{ ID, QueryKey int64 }
-	err := tx.Raw("DELETE FROM pairs WHERE dataset_id = $1 AND id = ANY($2) RETURNING id, query_key",
+	err := tx.Raw("DELETE FROM pairs p USING "+byIDs+" WHERE p.ctid = found.ctid RETURNING p.id, p.query_key",
 		withdrawal.DatasetID, withdrawal.PairIDs).Scan(&rows).Error
 	if err != nil || len(rows) == 0 {
 		return 0, err

@@ -14,7 +14,7 @@ func fold(tx *gorm.DB, datasetID int64) (snapshot models.CountSnapshot, err erro
 	// a crash loses is simply done again, so it need not wait for the disk.
 	err = models.Touched(tx.Raw(`
 		INSERT INTO count_snapshots (dataset_id)
-		SELECT id FROM datasets d, `+catalog.PreferIndexes+` a, set_config('synchronous_commit', 'off', true) b
+		SELECT id FROM datasets d, `+models.PreferIndexes+`, set_config('synchronous_commit', 'off', true) AS no_wait
 		WHERE id = ? FOR KEY SHARE OF d
 		ON CONFLICT (dataset_id) DO UPDATE SET dataset_id = excluded.dataset_id RETURNING *`,
 		datasetID).Scan(&snapshot), catalog.ErrDatasetNotFound)
@@ -29,7 +29,8 @@ func fold(tx *gorm.DB, datasetID int64) (snapshot models.CountSnapshot, err erro
 		return folded.CountSnapshot, err
 	}
 	// A query's key is a hash of its text, so it goes with the last event or pair.
-	return folded.CountSnapshot, tx.Exec("DELETE FROM query_counts WHERE dataset_id = $1 AND query_key = ANY($2)", datasetID, folded.Emptied).Error
+	return folded.CountSnapshot, tx.Exec(`DELETE FROM query_counts c USING unnest($2::bigint[]) AS emptied(key), `+
+		models.Found("query_counts", "query_key = emptied.key")+` WHERE c.ctid = found.ctid`, datasetID, folded.Emptied).Error
 }
 
 // foldBacklog is one statement, so that the dataset's row and its backlog are of one

@@ -23,7 +23,7 @@ CREATE INDEX ON datasets (project_id);
 -- In events and pairs, each index either is partial or starts with a column of its own. The planner
 -- then has one choice for each lookup, even for a dataset that its statistics have not seen yet.
 CREATE TABLE events (
-    dataset_id        bigint NOT NULL REFERENCES datasets ON DELETE CASCADE,
+    dataset_id        bigint NOT NULL, -- see delete_dataset_rows
     seq               bigint NOT NULL,
     query_key         bigint NOT NULL,
     revision          bigint NOT NULL DEFAULT 1,
@@ -47,13 +47,8 @@ CREATE INDEX events_history ON events (dataset_id, seq) WHERE decided_at IS NOT 
 CREATE INDEX events_inbox_query ON events (query_key, dataset_id, seq) WHERE decided_at IS NULL;
 CREATE INDEX events_history_query ON events (query_key, dataset_id, seq) WHERE decided_at IS NOT NULL;
 
--- lz4 is several times faster than the default, but a Postgres may be built without it.
--- +goose StatementBegin
-DO $$ BEGIN
-    ALTER TABLE events ALTER COLUMN results SET COMPRESSION lz4;
-EXCEPTION WHEN feature_not_supported THEN NULL;
-END $$;
--- +goose StatementEnd
+-- Compressing a few kilobytes of prose saves a fifth of them, for a quarter more work under the dataset's lock.
+ALTER TABLE events ALTER COLUMN results SET STORAGE EXTERNAL;
 
 -- What is left of an erased event, so that a late retry does not bring it back.
 CREATE TABLE erased_events (
@@ -118,7 +113,7 @@ CREATE TABLE count_snapshots (
 
 -- Part of the snapshot. latest is the change that last put one of the query's events in the inbox.
 CREATE TABLE query_counts (
-    dataset_id bigint NOT NULL REFERENCES count_snapshots ON DELETE CASCADE,
+    dataset_id bigint NOT NULL, -- see delete_dataset_rows
     query_key  bigint NOT NULL,
     waiting    bigint NOT NULL,
     decided    bigint NOT NULL,
@@ -128,6 +123,17 @@ CREATE TABLE query_counts (
 );
 CREATE INDEX query_counts_inbox ON query_counts (dataset_id, waiting, latest, query_key) WHERE waiting > 0;
 CREATE INDEX query_counts_history ON query_counts (dataset_id, decided, latest, query_key) WHERE decided > 0;
+
+-- This stands for two foreign keys, which would look up and lock the dataset again for each new row.
+-- Whoever writes to these tables holds a lock on the dataset's row, so none can outlive it.
+-- +goose StatementBegin
+CREATE FUNCTION delete_dataset_rows() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    DELETE FROM events WHERE dataset_id = OLD.id;
+    DELETE FROM query_counts WHERE dataset_id = OLD.id;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER delete_dataset_rows AFTER DELETE ON datasets FOR EACH ROW EXECUTE FUNCTION delete_dataset_rows();
 
 CREATE TABLE dataset_erasures (
     id            text PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
