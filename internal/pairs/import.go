@@ -20,8 +20,8 @@ import (
 const (
 	// MaxImportBytes limits one file.
 	MaxImportBytes = 512 << 20
-	// maxImportRows bounds how long a file of repeated rows, which fill no dataset, can hold its lock.
-	maxImportRows = 1_000_000
+	// maxRepeats, times the dataset's capacity, bounds the rows that add no pair, and so how long a file holds the lock.
+	maxRepeats = 10
 	// An import holds at most this many drafts, or about this much text, at a time.
 	importChunk      = 2000
 	importChunkBytes = 4 << 20
@@ -62,9 +62,6 @@ func (s *Service) Import(ctx context.Context, dataset catalog.Dataset, file io.R
 				return atLine(ErrImport.Saying(bad.Cause+"."), bad.Line)
 			} else if err != nil {
 				return err
-			}
-			if imported.Created+imported.Reused+len(pending.drafts) == maxImportRows {
-				return atLine(ErrImport.Saying("A file may hold 1,000,000 rows. Split it.").With("limit", maxImportRows), record.Line)
 			}
 			if err := pending.add(record); err != nil {
 				return err
@@ -124,6 +121,9 @@ func (c *chunk) flush(tx *gorm.DB, dataset *models.Dataset, imported *Imported) 
 	}
 	imported.Created += len(a.created)
 	imported.Reused += len(drafts) - len(a.created)
+	if limit := maxRepeats * max(dataset.MaxTrainingExamples, dataset.LivePairs); int64(imported.Reused) > limit {
+		return ErrImport.Saying("Too many of the file's rows repeat a pair. Remove those.").With("limit", limit)
+	}
 	*c = chunk{}
 	return a.write(tx)
 }

@@ -3,8 +3,11 @@ package pairs_test
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -122,5 +125,41 @@ func TestNearCopiesOfAQueryShareASplit(t *testing.T) {
 				t.Fatalf("%q with %d is in %s, not %s", spelling, i, got, want)
 			}
 		}
+	}
+}
+
+func TestAnImportKnowsOtherNamesAndAmendsPairs(t *testing.T) {
+	t.Parallel()
+	d := testbed.Start(t).Dataset()
+	importing(d, "text/csv", "query,pos\nq,p\nr,p\n").Want(200).Has(M{"created": 2})
+	importing(d, "text/csv", "query,Positive text,Negative text,tags\nq,p,,a\nq,p,n,b\nr,p,,\n").Want(200).Has(M{"reused": 3})
+	d.Pairs().Has(M{"data.*.negative": []any{nil, "n"}, "data.*.revision": []int{1, 2}, "data.1.tags": []string{"a", "b"}})
+	importing(d, "application/x-ndjson", `{"query":"s","positive":"p","negatives":["m","n"]}`).Want(400, "invalid_import")
+
+	repeats := func(n int) string { return "anchor,positive,tags\n" + strings.Repeat("r,p,late\n", n) }
+	importing(d.Limit("storage", M{"max_training_examples": 2}), "text/csv", repeats(21)).Want(400, "invalid_import").Has(M{"detail.limit": 20})
+	d.Get(d.Path + "/examples?tag=late").Has(M{"total_count": 0})
+	importing(d, "text/csv", repeats(20)).Want(200)
+}
+
+func TestTheBEIRExportPartsTextsThatShareAnID(t *testing.T) {
+	t.Parallel()
+	d, same := testbed.Start(t).Dataset(), M{"external_id": "doc"}
+	d.Report(testbed.With(testbed.Event("e", "q"), M{"results": []M{{"rank": 1, "text": "one", "metadata": same}, {"rank": 2, "text": "two", "metadata": same}}})).Want(201)
+	d.Promote("e", []int{1}, M{"negative_mode": "auto"}).Want(200)
+	archive := exported(d, "format=beir")
+	files, err := zip.NewReader(strings.NewReader(archive), int64(len(archive)))
+	stores.Must(t, err)
+	qrels, err := fs.ReadFile(files, "qrels/dev.tsv")
+	if err != nil || !regexp.MustCompile("\tdoc\t1\n.*\tdoc#p-.*\t0\n$").Match(qrels) {
+		t.Errorf("got %q, %v", qrels, err)
+	}
+}
+
+// The keys are stored.
+func TestKeysNeverChange(t *testing.T) {
+	sum := sha256.Sum256([]byte("grösse ss"))
+	if want := int64(binary.BigEndian.Uint64(sum[:]) | 1); pairs.QueryKey(" GRÖSSE\tß ") != want || pairs.PassageKey("grösse\n ss") != want {
+		t.Error("a key has changed")
 	}
 }
