@@ -46,3 +46,31 @@ func TestModelsKeepTheirHistory(t *testing.T) {
 	api.Post(path+"/mine/revisions", M{}).Want(404, "model_not_found")
 	api.Get(path+"/%00%FF/revisions").Want(404, "model_not_found")
 }
+
+func TestAWorkspacesAdminReachesNoneOfItsProjects(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	owner, other := bed.Account(), bed.Account()
+	owner.Do("PUT", "/api/v1/workspaces/"+owner.Account+"/members/"+other.Account, M{"role": "admin"}).Want(200)
+	admin := other.WithKey(M{"name": "there", "workspace": owner.Account})
+	// Nor does a key that was made for another workspace reach its account's own.
+	for _, of := range []*testbed.Client{owner, other} {
+		admin.Get(of.ProjectPath()).Want(404, "project_not_found")
+		admin.Delete(of.ProjectPath()).Want(404, "project_not_found")
+		admin.Get(of.DatasetPath()+"/examples").Want(404, "retrieval_dataset_not_found")
+		admin.Delete(of.DatasetPath()).Want(404, "retrieval_dataset_not_found")
+	}
+	admin.Get("/api/v1/projects").Want(200).Has(M{"total_count": 0})
+	admin.Post("/api/v1/projects", M{"slug": "theirs"}).Want(403, "forbidden")
+}
+
+func TestACollectionKeepsItsModelAndProject(t *testing.T) {
+	t.Parallel()
+	api := testbed.Start(t).Account()
+	api.Post("/api/v1/collections", M{"id": "manual"}).Want(201)
+	api.Delete(api.ProjectPath()+"/models/default").Want(409, "model_in_use")
+	api.Delete(api.ProjectPath()).Want(409, "model_in_use")
+	api.Get(api.DatasetPath() + "/examples").Want(200)
+	api.Delete("/api/v1/collections/manual").Want(204)
+	api.Delete(api.ProjectPath()).Want(204)
+}

@@ -16,22 +16,22 @@ func TestErasingByText(t *testing.T) {
 	t.Parallel()
 	bed := testbed.Start(t)
 	d, event := bed.Dataset(), testbed.Event
-	titled := testbed.With(event("title", "q"), M{"results": []M{{"rank": 1, "text": "t", "metadata": M{"title": "On Z\u00d6RGEN  case"}}}})
-	d.Batch(event("query", "the zo\u0308rgen case"), event("result", "r", "\"Z\u00f6rgen\ncase\""), titled, event("clean", "s")).Want(201)
+	titled := testbed.With(event("title", "q"), M{"results": []M{{"rank": 1, "text": "t", "metadata": M{"title": "On Z\u00d6LLIG  case"}}}})
+	d.Batch(event("query", "the zo\u0308llig case"), event("result", "r", "\"Z\u00f6llig\ncase\""), titled, event("clean", "s")).Want(201)
 	d.Promote("title", []int{1}).Want(200)
 	d.Promote("clean", []int{1}).Want(200)
-	d.Post(d.Path+"/examples", M{"anchor": "a", "positive": "p", "negative": "z\u00f6rgen case"}).Want(201)
-	erasures, request := d.Path+"/erasures", M{"containing": "z\u00f6rgen case", "include_pairs": true}
+	d.Post(d.Path+"/examples", M{"anchor": "a", "positive": "p", "negative": "z\u00f6llig case"}).Want(201)
+	erasures, request := d.Path+"/erasures", M{"containing": "z\u00f6llig case", "include_pairs": true}
 
 	counts := M{"erased_events": 3, "erased_pairs": 2}
 	d.Finish(erasures, testbed.With(request, M{"dry_run": true})).Has(counts)
 	d.Settings().Has(M{"workflow.retained_events": 4, "workflow.training_examples": 3})
-	d.Finish(erasures, request).Has(counts).Lacks("rgen")
+	d.Finish(erasures, request).Has(counts).Lacks("llig")
 	d.Settings().Has(M{"workflow.retained_events": 1, "workflow.training_examples": 1, "storage.retained_text_bytes": 12})
 
 	d.Report(event("query", "anything else")).Want(200).Has(M{"created": false, "state": "erased"})
 	d.Get(d.EventPath("query")).Want(404, "retrieval_event_not_found")
-	if holders := bed.TablesHolding("rgen"); len(holders) > 0 {
+	if holders := bed.TablesHolding("llig"); len(holders) > 0 {
 		t.Errorf("the text is still in %v", holders)
 	}
 }
@@ -42,8 +42,9 @@ func TestErasureNeedsAClearSelection(t *testing.T) {
 	for _, request := range []M{
 		{}, {"all": false}, {"all": true, "state": "skipped"}, {"event_ids": []string{}}, {"containing": " "}, {"state": "old"},
 		{"state": "skipped", "containing": nil}, {"all": true, "dry_run": nil}, {"all": true, "not_before": "soon"},
+		{"all": true, "dryRun": true}, {"state": "unreviewed", "contains": "zq7secret"},
 	} {
-		d.Post(d.Path+"/erasures", request).Want(422)
+		d.Post(d.Path+"/erasures", request).Want(422).Lacks("secret")
 	}
 	d.Get(d.Path + "/erasures").Want(200).Has(M{"total_count": 0})
 }

@@ -64,6 +64,33 @@ func TestFiltersAndCursors(t *testing.T) {
 	stranger.Get(stranger.Path+"/retrieval-events?"+cursor).Want(400, "invalid_cursor")
 }
 
+func TestTheLongestFilterIsTaken(t *testing.T) {
+	t.Parallel()
+	d, query := testbed.Start(t).Dataset(), strings.Repeat("абвг", 1024)
+	d.Report(event("long", query)).Want(201)
+	d.Get(d.Path + "/retrieval-events?q=" + url.QueryEscape(strings.ToUpper(query))).Want(200).Has(M{"total_count": 1})
+}
+
+func TestAStreamKeepsOneStateInOrderOfReceipt(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	d := bed.Dataset()
+	d.Batch(numbered("e", 5)...).Want(201)
+	d.Promote("e3", []int{1}).Want(200)
+	d.Promote("e0", []int{1}).Want(200)
+	d.Post(d.Path+"/retrieval-skips", M{"event_ids": []string{"e2"}}).Want(200)
+	for state, want := range map[string]string{"": "e0e1e2e3e4", feedback.Unreviewed: "e1e4", feedback.Skipped: "e2", feedback.Promoted: "e0e3"} {
+		got := ""
+		for detail, err := range bed.Feedback.Stream(t.Context(), d.DatasetID, state) {
+			stores.Must(t, err)
+			got += detail.EventID
+		}
+		if got != want {
+			t.Errorf("%q: want %s, got %s", state, want, got)
+		}
+	}
+}
+
 func TestGroupsAndBulkSkips(t *testing.T) {
 	t.Parallel()
 	d := testbed.Start(t).Dataset()

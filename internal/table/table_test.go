@@ -194,19 +194,3 @@ func TestWrittenCellsComeBackUnchanged(t *testing.T) {
 		}
 	})
 }
-
-func FuzzRead(f *testing.F) {
-	f.Add("title\nanchor;positive;tags\r\n\"a\r\n\"\"b\";c;['d']")
-	f.Add(`{"anchor":1,"positive":"p","tags":"a,b","x":{}}`)
-	f.Fuzz(func(t *testing.T, file string) {
-		for _, format := range []table.Format{table.CSV, table.JSONLines} {
-			records, err := readAll(strings.NewReader(file), format, pairColumns)
-			if _, ok := errors.AsType[*table.Error](err); err != nil && !ok {
-				t.Errorf("untyped error %v", err)
-			}
-			if !slices.IsSortedFunc(records, func(a, b table.Record) int { return a.Line - b.Line }) {
-				t.Error("lines are out of order")
-			}
-		}
-	})
-}

@@ -3,9 +3,12 @@ package wire_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"rankloop/internal/fault"
 	"rankloop/internal/wire"
@@ -71,6 +74,48 @@ func TestQuery(t *testing.T) {
 			t.Errorf("%s was taken", raw)
 		}
 	}
+}
+
+func TestACursorServesOnlyItsOwnList(t *testing.T) {
+	cursors := wire.CursorsFor("events", 1, "ab", "c")
+	cursor := *cursors.At(7, -2)
+	if position, err := cursors.Read(cursor, 2); err != nil || !slices.Equal(position, []int64{7, -2}) {
+		t.Errorf("got %v, %v", position, err)
+	}
+	for _, other := range []wire.Cursors{wire.CursorsFor("events", 2, "ab", "c"), wire.CursorsFor("events", 1, "a", "bc")} {
+		if _, err := other.Read(cursor, 2); !errors.Is(err, wire.ErrCursor) {
+			t.Errorf("%v took it: %v", other, err)
+		}
+	}
+	for i := range cursor {
+		if _, err := cursors.Read(cursor[:i]+cursor[i+1:], 2); !errors.Is(err, wire.ErrCursor) {
+			t.Errorf("it was taken without character %d: %v", i, err)
+		}
+	}
+}
+
+func TestAMalformedBodyIsNoRefusedField(t *testing.T) {
+	if errors.Is(wire.Decode([]byte(`{`), new(sample)), fault.ErrInvalid) || errors.Is(wire.Decode([]byte(`[]`), new(sample)), wire.ErrMalformed) {
+		t.Error("one matches the other")
+	}
+}
+
+// A Field reads strings by itself, and must agree with the library.
+func FuzzFieldText(f *testing.F) {
+	for _, inside := range []string{
+		``, `plain é`, `\"\\\/\b\f\n\r\t`, `a\u00e9\u20AC\uffffb`, `\ud83d\ude00\uD83D\uDE00x`, `\\u0041\\\\`, `\u0000`, `\ud83d`, `\ude00\ud83d`, `\ud83d\n`, `\x`, `\u12`,
+	} {
+		f.Add(inside)
+	}
+	f.Fuzz(func(t *testing.T, inside string) {
+		var want string
+		var got wire.Field[string]
+		body := []byte(`"` + inside + `"`)
+		valid := json.Unmarshal(body, &want) == nil && !strings.Contains(want, "\x00")
+		if err := wire.Decode(body, &got); (err == nil) != valid || valid && got != wire.Some(want) {
+			t.Fatalf("%s: want %q, got %+v, %v", body, want, got, err)
+		}
+	})
 }
 
 func FuzzDecode(f *testing.F) {
