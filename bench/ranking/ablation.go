@@ -3,12 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"rankloop/internal/index"
 	"rankloop/internal/inference"
 	"rankloop/internal/pipeline"
+	"rankloop/internal/verdict"
 )
 
 // A variant is one row of the table.
@@ -40,7 +40,7 @@ func variants() []variant {
 
 // compile embeds the collection, if the embedder covers its language, and builds its index.
 func (c *collection) compile(ctx context.Context, m models) (pipeline.Pipeline, error) {
-	p := pipeline.Pipeline{Embedder: m.embedder, Reranker: m.reranker}
+	p := pipeline.Pipeline{Embedder: m.embedder, Reranker: m.reranker, Weights: pipeline.DefaultWeights()}
 	if m.embedder != nil && m.languages.Covers(c.language) {
 		var passages []string
 		for _, d := range c.documents {
@@ -78,18 +78,29 @@ func (c *collection) score(ctx context.Context, p pipeline.Pipeline, v variant) 
 	p.Weights = v.weights
 	var sum float64
 	for _, q := range c.queries {
-		request := pipeline.Request{Query: q.text, Limit: 10, OnePerDocument: true, Sources: v.sources, Rerank: v.rerank}
-		result, err := p.Search(ctx, request, nil)
-		if err := errors.Join(append(result.Failures, err)...); err != nil {
+		request := q.request()
+		request.Sources, request.Rerank = v.sources, v.rerank
+		scores, err := q.score(ctx, p, request)
+		if err != nil {
 			return 0, err
 		}
-		var found []string
-		for _, hit := range result.Hits {
-			found = append(found, hit.Document.ID)
-		}
-		sum += q.judgments.NDCG(found, 10)
+		sum += scores.NDCG
 	}
 	return sum / float64(len(c.queries)), nil
+}
+
+// request is a default search that shows each document once.
+func (q query) request() pipeline.Request {
+	return pipeline.Request{Query: q.text, Limit: verdict.Depth, OnePerDocument: true, Rerank: true}
+}
+
+func (q query) score(ctx context.Context, p pipeline.Pipeline, request pipeline.Request) (verdict.Scores, error) {
+	found, err := p.SearchWhole(ctx, request)
+	var documents []string
+	for _, hit := range found.Hits {
+		documents = append(documents, hit.Document.ID)
+	}
+	return verdict.Score(q.judgments, documents), err
 }
 
 // exactVectors scores every region with its vectors as the model gave them, in place of the index's int8 copies.

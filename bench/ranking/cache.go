@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"rankloop/internal/inference"
 )
@@ -16,6 +17,7 @@ type cacheKey = [sha256.Size]byte
 
 // A cache keeps one model's outputs by input text, in a file of records: key, count, float32 values.
 type cache struct {
+	mu     sync.Mutex // a fit searches in parallel
 	file   *os.File
 	values map[cacheKey][]float32
 }
@@ -40,6 +42,8 @@ func openCache(path string) (*cache, error) {
 
 // get returns the values of each text under a prefix, and computes those that it lacks.
 func (c *cache) get(prefix string, texts []string, compute func([]string) ([][]float32, error)) ([][]float32, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	keyOf := func(text string) cacheKey { return sha256.Sum256([]byte(prefix + "\x00" + text)) }
 	missing := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return c.values[keyOf(text)] != nil })
 	for chunk := range slices.Chunk(missing, 64) {

@@ -2,72 +2,103 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sync"
-	"time"
 
 	"rankloop/internal/inference"
+	"rankloop/internal/pairs"
 	"rankloop/internal/pipeline"
 	"rankloop/internal/tuning"
 	"rankloop/internal/verdict"
 )
 
-// printLearning reviews some of a collection's training queries, fits a tuning on them, and scores the test queries.
+// folds is how many ways the training queries are dealt when they are also the ones scored.
+const folds = 10
+
+// A round reviews some queries and scores others.
+type round struct {
+	reviews []tuning.Example
+	scored  []query
+}
+
+// printLearning reviews a collection's training queries, tunes as a server does, and scores queries that were not reviewed.
 func printLearning(ctx context.Context, folder string, m models) error {
-	train, err := load(folder, "train", 0)
+	c, err := load(folder, "train", 0)
 	if err != nil {
 		return err
 	}
-	test, err := load(folder, "test", *most)
+	p, err := c.compile(ctx, m)
 	if err != nil {
 		return err
-	}
-	p, err := test.compile(ctx, m)
-	if err != nil {
-		return err
-	}
-	if p.Weights = pipeline.DefaultWeights(); p.Reranker != nil {
-		p.Reranker = &oneAtATime{Reranker: p.Reranker}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	random.Shuffle(len(train.queries), func(i, j int) { train.queries[i], train.queries[j] = train.queries[j], train.queries[i] })
-	reviews := make([]tuning.Example, len(train.queries))
-	for i, q := range train.queries {
+	random.Shuffle(len(c.queries), func(i, j int) { c.queries[i], c.queries[j] = c.queries[j], c.queries[i] })
+	reviews := make([]tuning.Example, len(c.queries))
+	for i, q := range c.queries {
 		if reviews[i], err = review(ctx, p, q); err != nil {
 			return err
 		}
 	}
-	shuffled := slices.Clone(reviews)
-	random.Shuffle(len(shuffled), func(i, j int) { shuffled[i].Labels, shuffled[j].Labels = shuffled[j].Labels, shuffled[i].Labels })
-
-	fmt.Printf("| %s | before | after | interval of the gain | untouched queries | their gain | attach, move, lift, weights | fit |\n|---|---|---|---|---|---|---|---|\n", test.name)
-	for _, row := range []struct {
-		name    string
-		reviews []tuning.Example
-	}{
-		{"100 reviewed", reviews[:min(100, len(reviews))]}, {"300 reviewed", reviews[:min(300, len(reviews))]},
-		{fmt.Sprint("all ", len(reviews)), reviews}, {"all, labels shuffled", shuffled},
-	} {
-		cells, err := learnAndScore(ctx, p, row.reviews, test.queries)
+	rounds := crossValidation(reviews, c.queries)
+	if *split != "train" {
+		test, err := load(folder, *split, *most)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %s | %s |\n", row.name, cells)
+		rounds = []round{{reviews, test.queries}}
+	}
+
+	fmt.Printf("| %s | before | after | interval of the gain | untouched queries | their gain | gain as new topics | settings |\n|---|---|---|---|---|---|---|---|\n", c.name)
+	for _, row := range []struct {
+		name     string
+		reviews  int
+		shuffled bool
+	}{{"100 reviewed", 100, false}, {"300 reviewed", 300, false}, {"all reviewed", len(reviews), false}, {"all, labels shuffled", len(reviews), true}} {
+		if !rows.MatchString(row.name) {
+			continue
+		}
+		var g gains
+		for _, r := range rounds {
+			r.reviews = slices.Clone(r.reviews[:min(row.reviews, len(r.reviews))])
+			if row.shuffled {
+				random.Shuffle(len(r.reviews), func(i, j int) { r.reviews[i].Labels, r.reviews[j].Labels = r.reviews[j].Labels, r.reviews[i].Labels })
+			}
+			if err := g.add(ctx, p, r); err != nil {
+				return err
+			}
+		}
+		outcome := verdict.Compare(g.all, 1)
+		fmt.Printf("| %s | %.4f | %.4f | %+.3f | %d | %+.3f | %+.3f | %v |\n", row.name, outcome.Baseline, outcome.Candidate, outcome.Interval,
+			len(g.untouched), meanGain(g.untouched), meanGain(g.asNew), slices.Compact(g.settings))
 	}
 	return nil
 }
 
-// review keeps the relevant ones among ten results. They are in the fused order, which spares the reranker most of a run's work.
+func crossValidation(reviews []tuning.Example, queries []query) []round {
+	rounds := make([]round, folds)
+	for k := range rounds {
+		from, to := k*len(queries)/folds, (k+1)*len(queries)/folds
+		rounds[k] = round{slices.Concat(reviews[:from], reviews[to:]), queries[from:to]}
+	}
+	return rounds
+}
+
+// review keeps the relevant ones among a search's results, and takes the first of the rest as the negative.
+// It has no labels if it keeps nothing.
 func review(ctx context.Context, p pipeline.Pipeline, q query) (tuning.Example, error) {
-	example := tuning.Example{Query: q.text, Topic: q.text}
-	found, err := p.Search(ctx, pipeline.Request{Query: q.text, Limit: verdict.Depth, OnePerDocument: true}, nil)
+	example := tuning.Example{Query: q.text, Topic: pairs.Topic(q.text)}
+	found, err := p.SearchWhole(ctx, q.request())
+	var rejected []tuning.Label
 	for i, region := range tuning.Regions(found, verdict.Depth) {
 		if q.judgments[found.Hits[i].Document.ID] > 0 {
 			example.Labels = append(example.Labels, tuning.Label{Regions: []int{region}, Relevant: true})
+		} else if rejected == nil {
+			rejected = []tuning.Label{{Regions: []int{region}}}
 		}
+	}
+	if example.Labels != nil {
+		example.Labels = append(example.Labels, rejected...)
 	}
 	if err != nil || p.Index.Info().Vectors == 0 {
 		return example, err
@@ -79,66 +110,55 @@ func review(ctx context.Context, p pipeline.Pipeline, q query) (tuning.Example, 
 	return example, err
 }
 
-func learnAndScore(ctx context.Context, p pipeline.Pipeline, reviews []tuning.Example, test []query) (string, error) {
-	// A review that keeps nothing makes no pair.
-	reviews = slices.DeleteFunc(slices.Clone(reviews), func(e tuning.Example) bool { return e.Labels == nil })
-	started := time.Now()
-	settings, err := tuning.Fit(ctx, p, reviews)
+// gains are the scores of queries before and after tuning.
+type gains struct {
+	all []verdict.Sides[verdict.Scores]
+	// untouched has the queries whose documents no review chose, and asNew every query with the reviews that did taken away.
+	untouched, asNew []verdict.Sides[verdict.Scores]
+	settings         []tuning.Settings
+}
+
+func (g *gains) add(ctx context.Context, p pipeline.Pipeline, r round) error {
+	reviews := slices.DeleteFunc(r.reviews, func(e tuning.Example) bool { return e.Labels == nil })
+	settings, err := tuning.Fit(ctx, p, slices.DeleteFunc(slices.Clone(reviews), func(e tuning.Example) bool { return pairs.SplitOf(e.Query) == pairs.Test }))
 	if err != nil {
-		return "", err
+		return err
 	}
-	took := time.Since(started)
+	g.settings = append(g.settings, settings)
+	documents := map[int]string{}
+	for _, e := range reviews {
+		for _, region := range e.Relevant() {
+			documents[region] = p.Index.Document(p.Index.DocumentOf(region)).ID
+		}
+	}
 	overlay, err := tuning.NewOverlay(p.Index, reviews)
 	if err != nil {
-		return "", err
+		return err
 	}
-	touched := map[string]bool{}
-	for _, example := range reviews {
-		for _, region := range example.Relevant() {
-			touched[p.Index.Document(p.Index.DocumentOf(region)).ID] = true
-		}
-	}
-	var all, untouched []verdict.Sides[verdict.Scores]
-	for _, q := range test {
-		before, err := searchAndScore(ctx, p, q)
+	for _, q := range r.scored {
+		others := slices.DeleteFunc(slices.Clone(reviews), func(e tuning.Example) bool {
+			return slices.ContainsFunc(e.Relevant(), func(region int) bool { return q.judgments[documents[region]] > 0 })
+		})
+		without, err := tuning.NewOverlay(p.Index, others)
 		if err != nil {
-			return "", err
+			return err
 		}
-		after, err := searchAndScore(ctx, overlay.Tune(p, settings), q)
-		if err != nil {
-			return "", err
+		var scores [3]verdict.Scores
+		for i, setUp := range []pipeline.Pipeline{p, overlay.Tune(p, settings), without.Tune(p, settings)} {
+			if scores[i], err = q.score(ctx, setUp, q.request()); err != nil {
+				return err
+			}
 		}
-		all = append(all, verdict.Sides[verdict.Scores]{Baseline: before, Candidate: after})
-		apart := true
-		for document := range q.judgments {
-			apart = apart && !touched[document]
-		}
-		if apart {
-			untouched = append(untouched, all[len(all)-1])
+		g.all = append(g.all, verdict.Sides[verdict.Scores]{Baseline: scores[0], Candidate: scores[1]})
+		g.asNew = append(g.asNew, verdict.Sides[verdict.Scores]{Baseline: scores[0], Candidate: scores[2]})
+		if len(others) == len(reviews) {
+			g.untouched = append(g.untouched, g.all[len(g.all)-1])
 		}
 	}
-	outcome, mean := verdict.Compare(all, 1), verdict.Mean(untouched)
-	return fmt.Sprintf("%.3f | %.3f | %+.3f | %d | %+.3f | %v | %.1f s", outcome.Baseline, outcome.Candidate, outcome.Interval,
-		len(untouched), mean.Candidate.NDCG-mean.Baseline.NDCG, settings, took.Seconds()), nil
+	return nil
 }
 
-func searchAndScore(ctx context.Context, p pipeline.Pipeline, q query) (verdict.Scores, error) {
-	found, err := p.Search(ctx, pipeline.Request{Query: q.text, Limit: verdict.Depth, OnePerDocument: true, Rerank: true}, nil)
-	var documents []string
-	for _, hit := range found.Hits {
-		documents = append(documents, hit.Document.ID)
-	}
-	return verdict.Score(q.judgments, documents), errors.Join(append(found.Failures, err)...)
-}
-
-// oneAtATime guards the reranker's cache from a fit's parallel searches.
-type oneAtATime struct {
-	inference.Reranker
-	sync.Mutex
-}
-
-func (r *oneAtATime) Rerank(ctx context.Context, query string, passages []string) ([]float32, error) {
-	r.Lock()
-	defer r.Unlock()
-	return r.Reranker.Rerank(ctx, query, passages)
+func meanGain(scores []verdict.Sides[verdict.Scores]) float64 {
+	mean := verdict.Mean(scores)
+	return mean.Candidate.NDCG - mean.Baseline.NDCG
 }

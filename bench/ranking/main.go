@@ -23,13 +23,14 @@ import (
 var (
 	split    = flag.String("split", "test", "the judgments to score against; choose settings on train, never on test")
 	most     = flag.Int("queries", 0, "score only this many queries of each collection, evenly spaced")
-	rows     = flag.String("rows", "", "print only the rows that match this regular expression")
+	rows     = regexp.MustCompile("")
 	exact    = flag.Bool("exact", false, "score with unquantised vectors; with RANKLOOP_PRECISION=fp32 this is the reference for int8")
-	learn    = flag.Bool("learn", false, "print what a tuning fitted on the train split gains on the test split")
+	learn    = flag.Bool("learn", false, "print what a tuning fitted on the train split gains; with -split train, by cross-validation")
 	cacheDir = flag.String("cache", "", "the folder for the models' outputs (default: in the user's cache folder)")
 )
 
 func main() {
+	flag.TextVar(rows, "rows", rows, "print only the rows that match this regular expression")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(inference.Patient(ctx), flag.Args())
@@ -41,10 +42,6 @@ func main() {
 }
 
 func run(ctx context.Context, folders []string) error {
-	wanted, err := regexp.Compile(*rows)
-	if err != nil {
-		return err
-	}
 	if len(folders) == 0 {
 		return errors.New("name at least one folder with corpus.jsonl, queries.jsonl and qrels")
 	}
@@ -81,7 +78,7 @@ func run(ctx context.Context, folders []string) error {
 	}
 	fmt.Printf("%s\n|%s\n", header, strings.Repeat("---|", len(folders)+1))
 	for _, v := range variants() {
-		if !wanted.MatchString(v.name) {
+		if !rows.MatchString(v.name) {
 			continue
 		}
 		line := "| " + v.name + " |"

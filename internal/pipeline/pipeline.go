@@ -62,6 +62,12 @@ func (p Pipeline) Search(ctx context.Context, request Request, gate Gate) (Resul
 	return s.Result, nil
 }
 
+// SearchWhole is Search for measuring: it has no gate, and a model's failure is its error.
+func (p Pipeline) SearchWhole(ctx context.Context, request Request) (Result, error) {
+	found, err := p.Search(ctx, request, nil)
+	return found, errors.Join(append(found.Failures, err)...)
+}
+
 // A search is the state of one request on its way through the stages.
 type search struct {
 	Pipeline
