@@ -2,12 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
 	"rankloop/internal/index"
 	"rankloop/internal/inference"
 	"rankloop/internal/pipeline"
+	"rankloop/internal/rank"
 	"rankloop/internal/verdict"
 )
 
@@ -95,7 +97,7 @@ func (q query) request() pipeline.Request {
 }
 
 func (q query) score(ctx context.Context, p pipeline.Pipeline, request pipeline.Request) (verdict.Scores, error) {
-	found, err := p.SearchWhole(ctx, request)
+	found, err := pipeline.Whole(p.Search(ctx, request, nil))
 	var documents []string
 	for _, hit := range found.Hits {
 		documents = append(documents, hit.Document.ID)
@@ -103,21 +105,36 @@ func (q query) score(ctx context.Context, p pipeline.Pipeline, request pipeline.
 	return verdict.Score(q.judgments, documents), err
 }
 
-// exactVectors scores every region with its vectors as the model gave them, in place of the index's int8 copies.
+// exactVectors trades the dense source's ranks for those of the vectors as the model gave them, before the index made int8 copies.
 type exactVectors struct{ *collection }
 
-func (exactVectors) Boosts(*index.Query) []index.Match { return nil }
-func (exactVectors) Lifts() []index.Match              { return nil }
-
-func (e exactVectors) Similarities(query []float32) (matches []index.Match) {
-	for _, d := range e.documents {
-		for _, r := range d.Regions {
-			var cosines []float64
-			for _, window := range r.Vectors {
-				cosines = append(cosines, inference.Dot(query, window))
-			}
-			matches = append(matches, index.Match{Region: len(matches), Score: slices.Max(cosines)})
-		}
+func (e exactVectors) Lifts(found pipeline.Retrieved) (lifts []index.Match) {
+	if found.Vector == nil {
+		return nil
 	}
-	return matches
+	type ranked struct {
+		region, int8Rank int
+		cosine           float64
+	}
+	var documents []ranked
+	var region int
+	for _, d := range e.documents {
+		best, first := ranked{cosine: -1}, region
+		for _, r := range d.Regions {
+			for _, window := range r.Vectors {
+				if cosine := inference.Dot(found.Vector, window); cosine > best.cosine {
+					best.region, best.cosine = region, cosine
+				}
+			}
+			region++
+		}
+		best.int8Rank = 1 + slices.IndexFunc(found.Dense, func(m index.Match) bool { return first <= m.Region && m.Region < region })
+		documents = append(documents, best)
+	}
+	slices.SortFunc(documents, func(a, b ranked) int { return cmp.Compare(b.cosine, a.cosine) })
+	w := pipeline.DefaultWeights()
+	for i, d := range documents[:min(len(documents), len(found.Dense))] {
+		lifts = append(lifts, index.Match{Region: d.region, Score: rank.Reciprocal(w.Dense, w.K, i+1) - rank.Reciprocal(w.Dense, w.K, d.int8Rank)})
+	}
+	return lifts
 }

@@ -88,7 +88,7 @@ func crossValidation(reviews []tuning.Example, queries []query) []round {
 // It has no labels if it keeps nothing.
 func review(ctx context.Context, p pipeline.Pipeline, q query) (tuning.Example, error) {
 	example := tuning.Example{Query: q.text, Topic: pairs.Topic(q.text)}
-	found, err := p.SearchWhole(ctx, q.request())
+	found, err := pipeline.Whole(p.Search(ctx, q.request(), nil))
 	var rejected []tuning.Label
 	for i, region := range tuning.Regions(found, verdict.Depth) {
 		if q.judgments[found.Hits[i].Document.ID] > 0 {

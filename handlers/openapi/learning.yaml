@@ -318,9 +318,9 @@ components:
             settings:
               type: object
               properties:
-                attach: {type: number}
-                move: {type: number}
-                lift: {type: number}
+                words: {type: number}
+                lead: {type: number}
+                margin: {type: number}
                 weights: {type: object, additionalProperties: {type: number}}
             labels:
               type: object

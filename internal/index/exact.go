@@ -88,6 +88,9 @@ func (q *Query) Exact(region int) (n int) {
 	return n
 }
 
+// HasIdentifiers reports whether the query asks for an identifier to the letter.
+func (q *Query) HasIdentifiers() bool { return len(q.exact.identifiers) > 0 }
+
 func (q *Query) holdsPhrase(ordinal int) bool {
 	phrase := q.exact.phrase
 	if len(phrase) < 2 {

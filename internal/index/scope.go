@@ -45,7 +45,8 @@ func (ix *Index) Scope(depth int, onePerDocument bool, filter Filter, excluded [
 	return s
 }
 
-func (s Scope) admits(document int) bool { return s.documents == nil || s.documents.has(document) }
+// Admits reports whether a document may be returned.
+func (s Scope) Admits(document int) bool { return s.documents == nil || s.documents.has(document) }
 
 // A bitset ignores positions past its end.
 type bitset []uint64

@@ -111,7 +111,7 @@ func (c *collector) drain(scores []uint32, region int) {
 }
 
 func (c *collector) offer(region int, score uint32) {
-	if c.scope.documents != nil && !c.scope.admits(c.ix.DocumentOf(region)) {
+	if c.scope.documents != nil && !c.scope.Admits(c.ix.DocumentOf(region)) {
 		return
 	}
 	c.kept = append(c.kept, uint64(^score)<<32|uint64(region))

@@ -52,7 +52,7 @@ func (c trial) agrees(t *rapid.T, got []Match, tolerance float64, score func(Doc
 	for _, d := range c.documents {
 		var own []Match
 		for _, r := range d.Regions {
-			if s, ok := score(d, r); ok && c.admits(d) {
+			if s, ok := score(d, r); ok && c.Admits(d) {
 				own, scores[ordinal] = append(own, Match{ordinal, s}), s
 			}
 			ordinal++

@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -81,12 +80,12 @@ func (s *Service) judge(ctx context.Context, w *work, h *hearing) (Report, error
 func (h *hearing) hear(ctx context.Context, q *question) (scores verdict.Sides[verdict.Scores], degradations []string, err error) {
 	// Twice the depth leaves enough when several regions are of one labelled passage.
 	q.request.Limit, q.request.Rerank = 2*verdict.Depth, true
-	before, err := h.Baseline.Search(ctx, q.request)
-	if err = errors.Join(append(before.Failures, err)...); err != nil {
+	before, err := pipeline.Whole(h.Baseline.Search(ctx, q.request))
+	if err != nil {
 		return scores, nil, err
 	}
-	after, err := h.Candidate.Search(ctx, q.request)
-	if err = errors.Join(append(after.Failures, err)...); err != nil {
+	after, err := pipeline.Whole(h.Candidate.Search(ctx, q.request))
+	if err != nil {
 		return scores, nil, err
 	}
 	scores.Baseline, scores.Candidate = q.score.Baseline(before), q.score.Candidate(after)

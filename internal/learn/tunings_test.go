@@ -120,10 +120,10 @@ func TestLabelsFollowTheirTextIntoLaterWorlds(t *testing.T) {
 func TestAnotherEmbedderNeverMeetsTheOldVectors(t *testing.T) {
 	s, _ := tuned(t, 9, 10, 11)
 	byMeaning := func() *testbed.Reply {
-		return s.Post(s.Path+"/search", M{"query": queryOf(9, 0), "sources": []string{"dense"}, "rerank": false})
+		return s.Post(s.Path+"/search", M{"query": "broken " + nickname(9) + " gadget", "sources": []string{"dense"}, "rerank": false})
 	}
 	s.bed.StopWorker()
-	s.bed.DB.Exec(`UPDATE tunings SET embedder = 'another'`)
+	s.bed.DB.Exec(`UPDATE tunings SET embedder = 'another', settings = settings || '{"words": 0, "lead": 8}'`)
 	s.bed.DB.Exec(`UPDATE collections SET tuning_revision = tuning_revision + 1`)
 	if found := byMeaning(); found.String("results.0.documentId") == idOf(9) || !strings.HasPrefix(found.String("degradations.0"), "tuning partly skipped") {
 		t.Fatalf("with another model's vectors the answer is %s", found.Body)

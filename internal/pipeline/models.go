@@ -57,14 +57,11 @@ func (s *search) dense(ctx context.Context) ([]index.Match, error) {
 		return nil, err
 	}
 	defer timed(&s.Timings.Dense)()
-	var given []index.Match
-	if s.Overlay != nil {
-		given = s.Overlay.Similarities(vector)
-	}
-	matches, err := s.Index.Dense(s.scope, vector, given)
+	matches, err := s.Index.Dense(s.scope, vector, nil)
 	if err != nil {
 		return nil, inference.Fail(inference.ErrBadReply, "the embedder's vector does not fit the index", err)
 	}
+	s.vector = vector
 	return matches, nil
 }
 

@@ -31,15 +31,17 @@ type Pipeline struct {
 	Overlay  Overlay // nil without a tuning
 }
 
-// An Overlay changes what the sources score, without changing the index. Filters apply to it as to the rest.
+// An Overlay raises and lowers regions in the fusion, without changing the index. Filters apply to it as to the rest.
 type Overlay interface {
-	// Boosts are added to their regions' lexical scores. See index.Query.Weights for the scale.
-	Boosts(query *index.Query) []index.Match
-	// Similarities stand in for the cosines of their regions' stored vectors with the query's.
-	Similarities(query []float32) []index.Match
-	// Lifts are added to the fused scores of the candidates that lexical or dense listed, and may be negative.
-	// It is called once in a search, after the other two have returned.
-	Lifts() []index.Match
+	// Lifts are added to their regions' fused scores. A region that no source listed becomes a candidate by a lift above 0.
+	Lifts(Retrieved) []index.Match
+}
+
+// Retrieved is a query with what its sources listed. What belongs to a source that did not run is nil.
+type Retrieved struct {
+	Query          *index.Query
+	Vector         []float32
+	Lexical, Dense []index.Match
 }
 
 // Search answers a request. A model that fails costs its stage, which the result's degradations then name;
@@ -62,9 +64,8 @@ func (p Pipeline) Search(ctx context.Context, request Request, gate Gate) (Resul
 	return s.Result, nil
 }
 
-// SearchWhole is Search for measuring: it has no gate, and a model's failure is its error.
-func (p Pipeline) SearchWhole(ctx context.Context, request Request) (Result, error) {
-	found, err := p.Search(ctx, request, nil)
+// Whole takes what a search returned, and makes a model's failure its error. It is for searches that are measured.
+func Whole(found Result, err error) (Result, error) {
 	return found, errors.Join(append(found.Failures, err)...)
 }
 
@@ -73,8 +74,9 @@ type search struct {
 	Pipeline
 	Request
 	Result
-	query *index.Query
-	scope index.Scope
+	query  *index.Query
+	scope  index.Scope
+	vector []float32 // once the dense source has run
 }
 
 func (s *search) wants(source Source) bool {
@@ -102,9 +104,6 @@ func (s *search) retrieve(ctx context.Context) {
 	pool := newPool(s.Index, s.query, s.OnePerDocument)
 	pool.add(lexical, func(r *Ranks) *int { return &r.Lexical })
 	pool.add(dense, func(r *Ranks) *int { return &r.Dense })
-	if s.Overlay != nil {
-		pool.lift(s.Overlay.Lifts())
-	}
 	stop()
 	if s.wants(Structure) {
 		stop := timed(&s.Timings.Structure)
@@ -113,6 +112,9 @@ func (s *search) retrieve(ctx context.Context) {
 		stop()
 	}
 	defer timed(&s.Timings.Fuse)()
+	if s.Overlay != nil {
+		pool.lift(s.scope, s.Overlay.Lifts(Retrieved{s.query, s.vector, lexical, dense}))
+	}
 	s.Candidates = pool.candidates
 	s.Weights.Fuse(s.Candidates)
 }
@@ -138,11 +140,7 @@ func (s *search) lexical() []index.Match {
 		return nil
 	}
 	defer timed(&s.Timings.Lexical)()
-	var boosts []index.Match
-	if s.Overlay != nil {
-		boosts = s.Overlay.Boosts(s.query)
-	}
-	return s.query.Lexical(s.scope, boosts)
+	return s.query.Lexical(s.scope, nil)
 }
 
 func (s *search) hit(c Candidate) Hit {

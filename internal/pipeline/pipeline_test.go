@@ -195,15 +195,21 @@ func TestStoredRanksFuseAgainUnderOtherWeights(t *testing.T) {
 
 type lifts []index.Match
 
-func (lifts) Boosts(*index.Query) []index.Match    { return nil }
-func (lifts) Similarities([]float32) []index.Match { return nil }
-func (l lifts) Lifts() []index.Match               { return l }
+func (l lifts) Lifts(pipeline.Retrieved) []index.Match { return l }
 
-func TestLiftsMoveOnlyWhatTheSourcesListed(t *testing.T) {
-	p, _ := setUp(t, "en", document("a", "word"), document("b", "word and more", "else"), document("c", "apart"))
-	p.Overlay = lifts{{Region: 1, Score: -0.1}, {Region: 2, Score: 5}, {Region: 3, Score: 9}}
-	request := pipeline.Request{Query: "word", Limit: 9, OnePerDocument: true, Sources: []pipeline.Source{pipeline.Lexical}}
-	if got := ids(search(t, p, request)); !slices.Equal(got, []string{"b", "a"}) {
+func TestLiftsMoveAndAddCandidatesWithinTheScope(t *testing.T) {
+	p, _ := setUp(t, "en", document("a", "word"), document("b", "word and more", "else"), document("c", "apart"), document("d", "erased"), document("e", "lowered"))
+	p.Overlay = lifts{{Region: 1, Score: -0.1}, {Region: 2, Score: 5}, {Region: 3, Score: 9}, {Region: 4, Score: 9}, {Region: 5, Score: -1}}
+	request := pipeline.Request{Query: "word", Limit: 9, OnePerDocument: true, Sources: []pipeline.Source{pipeline.Lexical}, Excluded: []string{"d"}}
+	if got := ids(search(t, p, request)); !slices.Equal(got, []string{"c", "b", "a"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestNoLiftPassesAnIdentifier(t *testing.T) {
+	p, _ := setUp(t, "en", document("a", "ERR_CONN_42 is a timeout"), document("b", "ERR_CONN_43 is a refusal"))
+	p.Overlay = lifts{{Region: 1, Score: 9}}
+	if got := ids(search(t, p, pipeline.Request{Query: "ERR_CONN_42", Limit: 9})); !slices.Equal(got, []string{"a", "b"}) {
 		t.Errorf("got %v", got)
 	}
 }

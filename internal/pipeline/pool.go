@@ -24,14 +24,7 @@ func newPool(ix *index.Index, query *index.Query, onePerDocument bool) *pool {
 // document, it is shown by the one with more exact matches, and else by the one ranked best by words or by meaning.
 func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 	for i, m := range matches {
-		key := p.keyOf(m.Region)
-		place, ok := p.places[key]
-		if !ok {
-			place = len(p.candidates)
-			p.places[key] = place
-			p.candidates = append(p.candidates, Candidate{Region: m.Region, Exact: p.query.Exact(m.Region)})
-		}
-		c := &p.candidates[place]
+		c := p.enter(m.Region)
 		*field(&c.Ranks) = i + 1
 		if c.Region != m.Region {
 			n := p.query.Exact(m.Region)
@@ -42,6 +35,18 @@ func (p *pool) add(matches []index.Match, field func(*Ranks) *int) {
 	}
 }
 
+// enter returns the candidate that stands for a region, which it adds if there is none.
+func (p *pool) enter(region int) *Candidate {
+	key := p.keyOf(region)
+	place, ok := p.places[key]
+	if !ok {
+		place = len(p.candidates)
+		p.places[key] = place
+		p.candidates = append(p.candidates, Candidate{Region: region, Exact: p.query.Exact(region)})
+	}
+	return &p.candidates[place]
+}
+
 func (p *pool) keyOf(region int) int {
 	if p.onePerDocument {
 		return p.index.DocumentOf(region)
@@ -50,10 +55,13 @@ func (p *pool) keyOf(region int) int {
 }
 
 // lift gives each candidate the largest in size of its lifts.
-func (p *pool) lift(lifts []index.Match) {
+func (p *pool) lift(scope index.Scope, lifts []index.Match) {
 	for _, m := range lifts {
-		if place, ok := p.places[p.keyOf(m.Region)]; ok && math.Abs(m.Score) > math.Abs(p.candidates[place].Lift) {
-			p.candidates[place].Lift = m.Score
+		if _, listed := p.places[p.keyOf(m.Region)]; !listed && (m.Score <= 0 || !scope.Admits(p.index.DocumentOf(m.Region))) {
+			continue
+		}
+		if c := p.enter(m.Region); math.Abs(m.Score) > math.Abs(c.Lift) {
+			c.Raise(m.Score, p.query)
 		}
 	}
 }

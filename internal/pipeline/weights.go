@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"rankloop/internal/index"
 	"rankloop/internal/rank"
 )
 
@@ -27,7 +28,7 @@ type Ranks struct {
 	Lexical, Dense, Structure, Fused, Reranker int
 }
 
-// A Candidate is a region that some source listed. With one hit a document, it stands for its document,
+// A Candidate is a region that some source listed, or an overlay lifted. With one hit a document, it stands for its document,
 // whose ranks are those of its best region in each source.
 type Candidate struct {
 	Region int // the ordinal in the index
@@ -38,6 +39,17 @@ type Candidate struct {
 	Lift float64
 
 	score float64
+}
+
+// sureLift is half of a first place in every source, at the default weights.
+const sureLift = 0.5
+
+// Raise gives a candidate its lift. A sure one counts as much as holding all of a query's words, since reviews are
+// better evidence than that coincidence. It never makes up for an identifier, where alike queries want different things.
+func (c *Candidate) Raise(lift float64, query *index.Query) {
+	if c.Lift = lift; lift >= sureLift && !query.HasIdentifiers() {
+		c.Exact = 1
+	}
 }
 
 // Fuse orders candidates by weighted reciprocal rank fusion of the sources' ranks, and sets their fused ranks.

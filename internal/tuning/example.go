@@ -28,14 +28,17 @@ type Label struct {
 	Relevant bool
 }
 
-// Relevant lists the regions of the relevant passages.
-func (e *Example) Relevant() (regions []int) {
+// Relevant lists the regions of the relevant passages, in order.
+func (e *Example) Relevant() []int { return e.regions(true) }
+
+func (e *Example) regions(relevant bool) (regions []int) {
 	for _, label := range e.Labels {
-		if label.Relevant {
+		if label.Relevant == relevant {
 			regions = append(regions, label.Regions...)
 		}
 	}
-	return regions
+	slices.Sort(regions)
+	return slices.Compact(regions)
 }
 
 // Regions gives the ordinals of a search's first n hits. Its gate must have refused none.
@@ -53,12 +56,22 @@ func regionsOf(candidates []pipeline.Candidate) []int {
 
 // Score measures a search of the example's query. All the regions of one passage count once.
 func (e *Example) Score(found pipeline.Result) verdict.Scores {
-	return e.score(Regions(found, len(found.Hits)))
+	g, regions := e.grader(), Regions(found, len(found.Hits))
+	scores := verdict.Score(g.grades, g.counted(regions))
+	g.excused = nil
+	scores.Unjudged = verdict.Score(g.grades, g.counted(regions)).Unjudged
+	return scores
 }
 
-func (e *Example) score(regions []int) verdict.Scores {
-	// A passage goes by its first region, or by a number below 0 if it has none.
-	grades, passageOf := rank.Judgments[int]{}, map[int]int{}
+// A grader has an example's labels by passage. A passage goes by its first region, or by a number below 0 if it has none.
+type grader struct {
+	grades    rank.Judgments[int]
+	passageOf map[int]int
+	excused   map[int]bool
+}
+
+func (e *Example) grader() grader {
+	g := grader{rank.Judgments[int]{}, map[int]int{}, e.excused}
 	for _, grade := range []int{0, 1} {
 		for i, label := range e.Labels {
 			if label.Relevant != (grade == 1) {
@@ -68,33 +81,37 @@ func (e *Example) score(regions []int) verdict.Scores {
 			if len(label.Regions) > 0 {
 				passage = label.Regions[0]
 			}
-			grades[passage] = grade
+			g.grades[passage] = grade
 			for _, region := range label.Regions {
-				passageOf[region] = passage
+				g.passageOf[region] = passage
 			}
 		}
 	}
-	var all, counted []int
+	return g
+}
+
+// counted gives the passages of the regions that are not excused.
+func (g grader) counted(regions []int) []int {
+	passages := make([]int, 0, len(regions))
 	for _, region := range regions {
-		passage, labelled := passageOf[region]
-		if !labelled {
-			passage = region
-		}
-		if all = append(all, passage); labelled || !e.excused[region] {
-			counted = append(counted, passage)
+		if passage, labelled := g.passageOf[region]; labelled {
+			passages = append(passages, passage)
+		} else if !g.excused[region] {
+			passages = append(passages, region)
 		}
 	}
-	scores := verdict.Score(grades, counted)
-	scores.Unjudged = verdict.Score(grades, all).Unjudged
-	return scores
+	return passages
 }
+
+// agree reports whether a review that shares so many of another's kept passages answers the same question: most, and at least two.
+func agree(shared, of int) bool { return shared >= 2 && 2*shared > of }
 
 // maxKeepers bounds how many of the reviews that kept one passage Excuse reads.
 const maxKeepers = 200
 
 // Excuse softens the bias of reviews toward the ranking that was reviewed. A passage that it did not show has no label,
-// so a better ranking that finds it would be marked down. Where another review kept most of an example's passages, and
-// at least two, the rest of what it kept is left out of the example's scores: it costs nothing, and earns nothing.
+// so a better ranking that finds it would be marked down. Where another review agrees with an example,
+// the rest of what it kept is left out of the example's scores: it costs nothing, and earns nothing.
 func Excuse(examples, others []Example) {
 	keptBy := map[int][]int{}
 	for i := range others {
@@ -104,9 +121,6 @@ func Excuse(examples, others []Example) {
 	}
 	for i := range examples {
 		passages, shared := examples[i].passages(), map[int]int{}
-		if len(passages) < 2 {
-			continue
-		}
 		for _, passage := range passages {
 			for _, other := range keptBy[passage][:min(len(keptBy[passage]), maxKeepers)] {
 				shared[other]++
@@ -114,7 +128,7 @@ func Excuse(examples, others []Example) {
 		}
 		examples[i].excused = map[int]bool{}
 		for other, n := range shared {
-			if 2*n > len(passages) {
+			if agree(n, len(passages)) {
 				for _, region := range others[other].Relevant() {
 					examples[i].excused[region] = true
 				}

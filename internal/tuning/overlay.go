@@ -2,71 +2,34 @@ package tuning
 
 import (
 	"bytes"
-	"cmp"
-	"maps"
-	"math"
 	"slices"
-	"sync"
 
-	"rankloop/internal/analysis"
 	"rankloop/internal/index"
 	"rankloop/internal/pipeline"
 	"rankloop/internal/vec"
 )
 
-// An Overlay finds the examples that are like a query. It is safe for concurrent use.
+// An Overlay holds examples so that those like a query are quickly found. It is safe for concurrent use.
 type Overlay struct {
-	index  *index.Index
-	labels [][]Label // by example
-	terms  [][]term  // by example, at length 1
-	// postings list the examples of each term.
-	postings map[analysis.Term][]posting
-	vectors  *vec.Store // a row an example; nil if one has no vector
+	index *index.Index
+	// kept and rejected are each example's regions, in order.
+	kept, rejected [][]int
+	words          *wordIndex
+	vectors        *vec.Store // a row an example; nil if one has no vector
 	// unrelated is the cosine of two queries that have nothing in common, which differs from model to model.
 	unrelated float64
-	scores    *sync.Pool
-}
-
-type term struct {
-	term   analysis.Term
-	weight float64
-}
-
-type posting struct {
-	example int32
-	weight  float32
 }
 
 // NewOverlay compiles examples for the index that they were placed in. It keeps none of their text.
 func NewOverlay(ix *index.Index, examples []Example) (*Overlay, error) {
-	o := &Overlay{index: ix, postings: map[analysis.Term][]posting{}}
-	count := len(examples) // so that the pool does not keep the examples
-	o.scores = &sync.Pool{New: func() any { return new(make([]float32, count)) }}
-	for i, example := range examples {
-		terms, _ := unitTerms(ix.Query(example.Query))
-		o.labels, o.terms = append(o.labels, example.Labels), append(o.terms, terms)
-		for _, t := range terms {
-			o.postings[t.term] = append(o.postings[t.term], posting{int32(i), float32(t.weight)})
-		}
+	o := &Overlay{index: ix, words: newWordIndex(ix, examples)}
+	for _, e := range examples {
+		o.kept, o.rejected = append(o.kept, e.Relevant()), append(o.rejected, e.regions(false))
 	}
 	if len(examples) == 0 || slices.ContainsFunc(examples, func(e Example) bool { return e.Vector == nil }) {
 		return o, nil
 	}
 	return o, o.storeVectors(examples)
-}
-
-// unitTerms gives a query's terms in order, with their weights divided by length.
-func unitTerms(query *index.Query) (terms []term, length float64) {
-	weights := query.Weights()
-	terms = make([]term, 0, len(weights))
-	for _, t := range slices.Sorted(maps.Keys(weights)) {
-		terms, length = append(terms, term{t, weights[t]}), length+weights[t]*weights[t]
-	}
-	length = math.Sqrt(length)
-	for i := range terms {
-		terms[i].weight /= length
-	}
-	return terms, length
 }
 
 func (o *Overlay) storeVectors(examples []Example) error {
@@ -92,65 +55,39 @@ func (o *Overlay) storeVectors(examples []Example) error {
 	return err
 }
 
-// mislabelled gives each example the labels of one far from it in the list.
-func (o *Overlay) mislabelled() *Overlay {
-	wrong, half := *o, len(o.labels)/2
-	wrong.labels = slices.Concat(o.labels[half:], o.labels[:half])
-	return &wrong
+// Tune returns the pipeline with the settings applied.
+func (o *Overlay) Tune(p pipeline.Pipeline, settings Settings) pipeline.Pipeline {
+	return view{Overlay: o}.tune(p, settings)
 }
 
-// Tune returns the pipeline with the settings applied. It serves one search.
-func (o *Overlay) Tune(p pipeline.Pipeline, settings Settings) pipeline.Pipeline {
-	p.Weights, p.Overlay = settings.Weights, &lookup{Overlay: o, settings: settings}
+// An exampleSet has a bit for each example, as vec.Store takes them. Nil has all.
+type exampleSet []uint64
+
+func (s exampleSet) has(example int) bool { return s == nil || s[example/64]>>(example%64)&1 != 0 }
+
+func (s exampleSet) add(example int) { s[example/64] |= 1 << (example % 64) }
+
+// A view is an overlay less the examples that validation hides from a query.
+type view struct {
+	*Overlay
+	shown exampleSet
+}
+
+func (v view) tune(p pipeline.Pipeline, settings Settings) pipeline.Pipeline {
+	p.Weights, p.Overlay = settings.Weights, overlayFunc(func(found pipeline.Retrieved) []index.Match {
+		clues := v.clues(found)
+		lifts := make([]index.Match, 0, len(clues))
+		for _, c := range clues {
+			if lift := c.lift(settings); lift != 0 {
+				lifts = append(lifts, index.Match{Region: c.region, Score: lift})
+			}
+		}
+		return lifts
+	})
 	return p
 }
 
-// A neighbour is an example with its likeness to a query.
-type neighbour struct {
-	example  int
-	likeness float64
-}
+// An overlayFunc is a pipeline.Overlay.
+type overlayFunc func(pipeline.Retrieved) []index.Match
 
-func byLikeness(a, b neighbour) int {
-	return cmp.Or(cmp.Compare(b.likeness, a.likeness), a.example-b.example)
-}
-
-// nearestByWords returns the n examples whose terms have the highest cosine with the given ones.
-func (o *Overlay) nearestByWords(terms []term, n int) []neighbour {
-	pooled, _ := o.scores.Get().(*[]float32)
-	defer o.scores.Put(pooled)
-	scores := *pooled
-	for _, t := range terms {
-		for _, p := range o.postings[t.term] {
-			scores[p.example] += p.weight * float32(t.weight)
-		}
-	}
-	nearest := make([]neighbour, 0, n+1)
-	for _, t := range terms {
-		for _, p := range o.postings[t.term] {
-			next := neighbour{int(p.example), float64(scores[p.example])}
-			scores[p.example] = 0
-			if next.likeness > 0 && (len(nearest) < n || byLikeness(next, nearest[n-1]) < 0) {
-				place, _ := slices.BinarySearchFunc(nearest, next, byLikeness)
-				nearest = slices.Insert(nearest[:min(len(nearest), n-1)], place, next)
-			}
-		}
-	}
-	return nearest
-}
-
-// shared returns the cosine of two lists of terms, and the weight that the first gives the terms of both.
-func shared(a, b []term) (cosine, weight float64) {
-	for len(a) > 0 && len(b) > 0 {
-		switch cmp.Compare(a[0].term, b[0].term) {
-		case -1:
-			a = a[1:]
-		case 1:
-			b = b[1:]
-		default:
-			cosine, weight = cosine+a[0].weight*b[0].weight, weight+a[0].weight
-			a, b = a[1:], b[1:]
-		}
-	}
-	return cosine, weight
-}
+func (f overlayFunc) Lifts(found pipeline.Retrieved) []index.Match { return f(found) }

@@ -6,13 +6,13 @@ package tuning
 
 import "rankloop/internal/pipeline"
 
-// Settings are the numbers that a fit chooses. At 0 each of the first three is off.
+// Settings are the numbers that a fit chooses. A lift of 1 equals a first place in every source.
 type Settings struct {
-	// Attach is how much the words of a reviewed query count as its passages' own.
-	Attach float64 `json:"attach"`
-	// Move is the share of the way that a passage's vector goes toward its reviewed query's.
-	Move float64 `json:"move"`
-	// Lift is what a passage gains in the fusion from a query just like the search's, in first places.
-	Lift    float64          `json:"lift"`
+	// Words is the lift from a reviewed query that has the very words of the search's.
+	Words float64 `json:"words"`
+	// Lead is the lift for each unit of a reviewed query's lead beyond Margin. Its lead is how much more
+	// like the search's query it is than any passage that its review did not keep.
+	Lead    float64          `json:"lead"`
+	Margin  float64          `json:"margin"`
 	Weights pipeline.Weights `json:"weights"`
 }

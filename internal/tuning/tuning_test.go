@@ -14,7 +14,7 @@ import (
 	"rankloop/internal/tuning"
 )
 
-var strongest = tuning.Settings{Attach: 1, Move: 0.5, Lift: 1.5, Weights: pipeline.DefaultWeights()}
+var strongest = tuning.Settings{Words: 1, Lead: 16, Margin: 0.05, Weights: pipeline.DefaultWeights()}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -78,6 +78,38 @@ func TestAMuchChosenPassageDoesNotTakeOver(t *testing.T) {
 	}
 }
 
+func TestWhatAgreeingReviewsKeptIsLiftedTogether(t *testing.T) {
+	p := library(t, 200)
+	nickname := words(1000, 4)
+	overlay := must(tuning.NewOverlay(p.Index, []tuning.Example{
+		example(nickname, 10, 20), example(strings.Fields(nickname)[0]+" "+words(1001, 6), 10, 20, 30), example(strings.Fields(nickname)[0]+" "+words(1002, 6), 10, 40),
+	}))
+	found := search(t, overlay.Tune(p, strongest), "page "+nickname+" "+words(1003, 1))
+	if first := slices.Sorted(slices.Values(found[:3])); !slices.Equal(first, []int{10, 20, 30}) || slices.Contains(found[:5], 40) {
+		t.Errorf("found %v", found)
+	}
+}
+
+func TestAFitSparesNewTopics(t *testing.T) {
+	p := library(t, 400)
+	// A nickname is all that tells a subject's reviews from a search for the next subject, which nobody reviewed.
+	var examples []tuning.Example
+	for i := range 120 {
+		region := i / 3 * 10
+		examples = append(examples, example(strings.Fields(subject(region + 5))[0]+" "+words(2000+region, 2)+" "+words(3000+i, 1), region))
+	}
+	settings := must(tuning.Fit(t.Context(), p, examples))
+	tuned := must(tuning.NewOverlay(p.Index, examples)).Tune(p, settings)
+	for region := 0; region < 400; region += 10 {
+		if found := search(t, tuned, "page "+words(2000+region, 2)); found[0] != region {
+			t.Errorf("with %+v the nickname of %d finds %v", settings, region, found)
+		}
+		if before, after := search(t, p, subject(region+5)), search(t, tuned, subject(region+5)); !slices.Equal(before[:3], after[:3]) {
+			t.Errorf("with %+v a new topic found %v, and now finds %v", settings, before, after)
+		}
+	}
+}
+
 func TestAReviewHoldsForItsOwnQueryWhateverTheSettings(t *testing.T) {
 	p := library(t, 50)
 	before := search(t, p, subject(0))
@@ -101,7 +133,7 @@ func TestAFitTakesWhatGainsAndNothingFromWrongLabels(t *testing.T) {
 			right = append(right, example("page "+words(2000+region, 3)+" "+words(3000+i, 1), region))
 		}
 		settings := must(tuning.Fit(t.Context(), p, right))
-		if settings.Attach == 0 || settings != must(tuning.Fit(t.Context(), p, right)) {
+		if settings.Words+settings.Lead == 0 || settings != must(tuning.Fit(t.Context(), p, right)) {
 			t.Errorf("seed %d: the right labels give %+v, or not always", seed, settings)
 		}
 		random.Shuffle(len(right), func(i, j int) { right[i].Labels, right[j].Labels = right[j].Labels, right[i].Labels })
