@@ -22,7 +22,7 @@ func (s *console) collections(v *visit) (err error) {
 	if err := v.query.Err(); err != nil {
 		return err
 	}
-	if v.data["Projects"], err = s.ownProjects(v); err != nil {
+	if v.data["Projects"], err = s.Catalog.Projects(v.ctx, v.caller); err != nil {
 		return err
 	}
 	v.data["Collections"], err = s.Compile.Collections(v.ctx, v.caller, cursor, listLength)

@@ -33,6 +33,8 @@ func TestUploadingActivatingAndRollingBack(t *testing.T) {
 	bed.StopWorker()
 	b.choose("#upload [multiple]", "cancel.md", manual["cancel.md"]).click("#upload button").click("#world-2 button")
 	b.sees("#worlds", "Compiling World 2").sees("#active", "1")
+	// A refusal outlasts the page's refreshing itself.
+	b.until(`(form => { form.dataset.api += "-absent"; form.requestSubmit(); return true })(document.querySelector("#worlds form"))`).sees(".toast.bad", "nothing at this address")
 	bed.StartWorker()
 	b.sees("#active", "2").lacks("progress")
 
@@ -59,6 +61,9 @@ func TestChangingAndErasingACollection(t *testing.T) {
 
 	b.open(home+"/settings").fill("#erase textarea", "keys.md\rtypo.md").click("#erase button").sees(".toast", "not found: typo.md").sees("#receipt", "completed")
 	docs.Post(docs.Path+"/search", M{"query": "rotate a key"}).Want(http.StatusOK).Lacks("keys.md")
+	b.sees("#receipt", "world entries").open(home).choose("#upload [multiple]", "gone.md", "Erased").click("#upload button").sees(".toast", "changed. The documents")
+	docs.Finish(docs.Path+"/erasures", M{"documentIds": []string{"gone.md"}})
+	b.choose("#upload [multiple]", "gone.md", "Erased").click("#upload button").sees(".toast", "was erased: gone.md.").open(home + "/settings")
 	b.click(`[data-api^="DELETE /api/v1/collections"] button`).sees("h2", "No collections")
 }
 

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/url"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ var functions = template.FuncMap{
 	// Users' text.
 	"clip": clip, "marked": marked, "webLink": webLink, "json": jsonText, "commas": commas,
 	// The domain.
-	"working": working, "queryKey": pairs.QueryKey, "plot": newPlot, "words": strings.NewReplacer("_", " ").Replace,
+	"working": working, "queryKey": pairs.QueryKey, "plot": newPlot, "words": words,
 	// What templates lack.
 	"deref": deref, "pass": pass, "join": strings.Join, "list": func(items ...string) []string { return items },
 	"has": slices.Contains[[]string], "hasRank": slices.Contains[[]int], "hasID": slices.Contains[[]int64],
@@ -48,6 +49,13 @@ func pass(named ...any) map[any]any {
 		values[pair[0]] = pair[1]
 	}
 	return values
+}
+
+var capital = regexp.MustCompile(`[A-Z]`)
+
+// words spells out a name of the API, in either of its styles.
+func words(name string) string {
+	return strings.ToLower(strings.ReplaceAll(capital.ReplaceAllString(name, "_$0"), "_", " "))
 }
 
 // working reports whether a job has yet to end.

@@ -70,7 +70,8 @@ func TestErasureShowsAPreviewFirst(t *testing.T) {
 	t.Parallel()
 	user := testbed.Start(t).Operator
 	report(user, fruit, "call Secret Name", "harmless", "secret name again")
-	b := signIn(t, user, "/data").fill("[name=containing]", "secret name\r").sees(`[data-fill="{erased_events}"]`, "2")
+	b := signIn(t, user, "/data").click("[data-await]").sees("[role=alert]", "Either give a condition")
+	b.fill("[name=containing]", "secret name\r").sees(`[data-fill="{erased_events}"]`, "2")
 	user.Get(user.DatasetPath() + "/retrieval-events").Has(M{"total_count": 3})
 	b.click("#preview .danger").sees("#erasures", "completed").sees("#erasures", "2 searches")
 	user.Get(user.DatasetPath() + "/retrieval-events").Has(M{"data.*.query": []string{"harmless"}})

@@ -369,6 +369,7 @@ components:
         ingest_limits: {type: object, required: [requests_per_utc_minute, events_per_utc_minute, events_per_batch, results_per_event], properties: {requests_per_utc_minute: {type: integer}, events_per_utc_minute: {type: integer}, events_per_batch: {type: integer}, results_per_event: {type: integer}}}
     NewDatasetErasure:
       type: object
+      additionalProperties: false
       properties:
         all: {type: boolean}
         event_ids: {$ref: "#/components/schemas/EventIds"}

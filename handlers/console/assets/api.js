@@ -2,7 +2,7 @@
 
 /** The API's error, from either of its envelopes. `detail` has the code and any further members. */
 export class Refusal extends Error {
-  /** @param {{code?: string, message: string}} detail */
+  /** @param {{code?: string, field?: string, message: string}} detail */
   constructor(detail) {
     super(detail.message);
     this.detail = detail;
@@ -23,7 +23,8 @@ async function send(address, options) {
 function detailOf(answer, status) {
   const detail = answer?.detail ?? answer;
   if (Array.isArray(detail)) {
-    return { code: "invalid_request", message: detail.map(({ loc, msg }) => `${loc.slice(1).join(" ")}: ${msg}`).join("\n") };
+    const fieldOf = ({ loc }) => loc.slice(1).join(" ");
+    return { code: "invalid_request", field: fieldOf(detail[0]), message: detail.map((problem) => `${fieldOf(problem)}: ${problem.msg}`).join("\n") };
   }
   if (detail?.code?.toLowerCase() === signedOut.code) return signedOut;
   return detail?.message ? detail : { message: `The server answered ${status}. Try again.` };

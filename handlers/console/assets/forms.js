@@ -8,10 +8,11 @@
 //   data-next                a second "METHOD /path", without a body
 //   data-await               wait for the job that the call starts
 // and afterwards, with {name} taken from the answer:
-//   data-say                 a message
+//   data-say                 a message, less any sentence for which the answer has nothing
 //   data-go                  a page to open; or data-show, the id of a dialog to fill; or data-refresh,
 //                            the id of an element to fetch anew; or data-stay. Otherwise the page reloads.
 // On a field, data-as names one of the readers below. A dot in a name nests it, and [] makes a list.
+// Its data-refused replaces the API's words when the field is refused.
 import { call, Refusal } from "./api.js";
 import { pause, refresh, say, sayNext } from "./page.js";
 
@@ -66,7 +67,12 @@ function bodyOf(form, settings) {
   return body;
 }
 
-const fill = (pattern, answer) => pattern.replace(/\{(\w+)\}/g, (_, name) => answer[name] ?? "none");
+const fill = (pattern, answer) => pattern.replace(/\{(\w+)\}/g, (_, name) => [answer[name]].flat().join(", "));
+
+function compose(pattern, answer) {
+  const hasAll = (sentence) => sentence.match(/\{\w+\}/g)?.every((slot) => fill(slot, answer)) ?? true;
+  return fill(pattern.split(/(?<=\.) /).filter(hasAll).join(" "), answer);
+}
 
 /** A session's workspace is shared by its tabs, and another workspace may have a collection of the same id. */
 async function requireSameWorkspace() {
@@ -94,12 +100,12 @@ async function send(form, settings) {
   }
   // A search succeeds even if its report is refused.
   if (answer?.report?.code) throw new Refusal({ message: `The search was not reported: ${answer.report.code.toLowerCase().replaceAll("_", " ")}.` });
-  return settings.next ? { ...answer, ...(await call(...settings.next.split(" "))) } : answer;
+  return settings.next ? { ...(await call(...settings.next.split(" "))), ...answer } : answer;
 }
 
 /** @returns {Promise<boolean>} whether the page is being left */
 async function conclude(settings, answer) {
-  const message = fill(settings.say ?? "", answer);
+  const message = compose(settings.say ?? "", answer);
   if (settings.show) {
     const dialog = document.getElementById(settings.show);
     for (const slot of dialog.querySelectorAll("[data-fill]")) slot.textContent = fill(slot.dataset.fill, answer);
@@ -117,6 +123,15 @@ async function conclude(settings, answer) {
   return false;
 }
 
+function explain(refusal, form, button) {
+  const message = form.elements.namedItem(refusal.detail.field ?? "")?.dataset?.refused ?? refusal.message;
+  // A part that follows a job is drawn anew before anyone could read a notice in it.
+  if (form.closest("[data-live]")) return say(message, "bad");
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: message });
+  (button?.closest(".dock, dialog") ?? form).append(notice);
+  notice.scrollIntoView({ block: "nearest" });
+}
+
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   const settings = { ...form.dataset, ...event.submitter?.dataset };
@@ -130,9 +145,7 @@ document.addEventListener("submit", async (event) => {
     leaving = await conclude(settings, await send(form, settings));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: error.message });
-    (event.submitter?.closest(".dock, dialog") ?? form).append(notice);
-    notice.scrollIntoView({ block: "nearest" });
+    explain(error, form, event.submitter);
   } finally {
     // It stays busy until the next page has come, so that it is not sent twice.
     if (!leaving) form.ariaBusy = null;

@@ -7,8 +7,8 @@ let fading;
 export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /** Shows a message for a few seconds. */
-export function say(message) {
-  toast.textContent = message;
+export function say(message, tone = "") {
+  Object.assign(toast, { textContent: message, className: `toast ${tone}` });
   clearTimeout(fading);
   fading = setTimeout(() => toast.replaceChildren(), 6000);
 }

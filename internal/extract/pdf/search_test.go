@@ -39,6 +39,7 @@ func searchFiles(t *testing.T, reader *Reader) {
 	for name, data := range map[string][]byte{
 		"staff/handbook.pdf": handbook,
 		"scan.pdf":           file("", "0 0 100 100 re f"),
+		"signed.pdf":         file("", text(10, 700, "The lease ends in May."), image),
 		"Menu.DOCX":          word(t, "Soup is served at noon."),
 		"parking.html":       []byte(`<title>Parking</title><nav>Breadcrumb</nav><h2 id="bikes">Bikes</h2><p>Racks stand in the yard.`),
 	} {
@@ -52,10 +53,11 @@ func searchFiles(t *testing.T, reader *Reader) {
 	c := bed.Account().Collection()
 	c.Post(c.Path+"/documents", body.Bytes(), "Content-Type", form.FormDataContentType()).Want(200)
 	c.Post(c.Path+"/worlds", nil).Want(201)
-	c.Activate(1).Get(c.WorldPath(1)).Has(testbed.M{"problems.*.id": []string{"scan.pdf"}, "problems.0.class": "SCANNED"})
+	c.Activate(1).Get(c.WorldPath(1)).Has(testbed.M{"problems.*.id": []string{"scan.pdf", "signed.pdf"}, "problems.*.class": []string{"SCANNED", "PARTLY_SCANNED"}})
 
 	for query, want := range map[string]testbed.M{
 		"train": {"results.0.title": "Handbook", "results.0.evidence.page": 3, "results.0.evidence.url": "https://example.com/staff/handbook.pdf#page=3"},
+		"lease": {"results.0.documentId": "signed.pdf"},
 		"soup":  {"results.0.title": "Menu", "results.0.text": "Soup is served at noon.", "results.0.evidence.page": nil},
 		"racks": {"results.0.title": "Parking", "results.0.evidence.url": "https://example.com/parking.html#bikes"},
 	} {
