@@ -3,7 +3,6 @@ package learn
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -13,7 +12,6 @@ import (
 	"rankloop/internal/inference"
 	"rankloop/internal/jobs"
 	"rankloop/internal/labels"
-	"rankloop/internal/pairs"
 	"rankloop/models"
 )
 
@@ -89,33 +87,4 @@ func (s *Service) carryOver(ctx context.Context, attempt *jobs.Attempt, collecti
 		}
 		return tx.Model(now).Update("tuning_revision", now.TuningRevision+1).Error
 	})
-}
-
-// withdraw takes pairs and events out of every tuning and evaluation. The raised revision makes
-// each replica's next search drop its overlay. It rises for a tuning that is not active too, as it may be about to be.
-func withdraw(tx *gorm.DB, w pairs.Withdrawal) error {
-	collections, err := models.QuerySet(tx, models.Column[int64], `DELETE FROM tuning_labels l USING evaluations e
-		WHERE e.id = l.tuning_id AND e.dataset_id = $1 AND l.pair_id = ANY($2) RETURNING e.collection_id`, w.DatasetID, w.PairIDs)
-	if err != nil {
-		return err
-	}
-	queries, err := models.ExecSet(tx, `DELETE FROM evaluation_queries q USING evaluations e
-		WHERE e.id = q.evaluation_id AND e.dataset_id = $1 AND (q.pair_id = ANY($2) OR q.event_id = ANY($3))`, w.DatasetID, w.PairIDs, w.EventIDs)
-	if w.Receipt != nil {
-		w.Receipt["tuning_labels"] += int64(len(collections))
-		w.Receipt["evaluation_queries"] += queries
-	}
-	if err != nil || len(collections) == 0 {
-		return err
-	}
-	slices.Sort(collections)
-	_, err = models.ExecSet(tx, `UPDATE collections SET tuning_revision = tuning_revision + 1 WHERE id = ANY($1)`, slices.Compact(collections))
-	return err
-}
-
-// EraseDocuments takes documents' ids out of uploaded judgments. A tuning holds nothing of a document, only of pairs.
-func EraseDocuments(tx *gorm.DB, c *models.Collection, documentIDs []string, counts map[string]int64) (err error) {
-	counts["judgedQueries"], err = models.ExecSet(tx, `UPDATE evaluation_queries q SET grades = grades - $2::text[] FROM evaluations e
-		WHERE e.id = q.evaluation_id AND e.collection_id = $1 AND grades ?| $2::text[]`, c.ID, documentIDs)
-	return err
 }

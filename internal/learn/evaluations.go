@@ -157,3 +157,32 @@ func (s *Service) DeleteEvaluation(ctx context.Context, caller access.Caller, sl
 	deleted := s.db.WithContext(ctx).Delete(&models.Job{}, "id = ? AND kind = ? AND subject = ?", id, evaluateKind.Name, corpus.Subject(active.CollectionID))
 	return models.Touched(deleted, ErrEvaluationNotFound)
 }
+
+// evaluate judges two set-ups as they are, less what their tunings know of the judged queries.
+func (s *Service) evaluate(ctx context.Context, w *work) (err error) {
+	h := &hearing{}
+	if h.Sides, err = s.open(ctx, w); err != nil {
+		return err
+	}
+	defer h.close()
+	heldOut := inTest
+	if w.row.DatasetID == nil {
+		heldOut, err = h.askUploaded(s.db.WithContext(ctx), w.row.ID)
+	} else if h.pairs, err = s.readPairs(ctx, *w.row.DatasetID); err == nil {
+		h.askPairs()
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.recall(ctx, h.Baseline, w.row.Baseline.TuningID, heldOut); err != nil {
+		return err
+	}
+	if err := s.recall(ctx, h.Candidate, w.row.Candidate.TuningID, heldOut); err != nil {
+		return err
+	}
+	report, err := s.judge(ctx, w, h)
+	if err != nil {
+		return err
+	}
+	return s.complete(ctx, w, h, report, nil)
+}

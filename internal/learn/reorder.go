@@ -21,6 +21,8 @@ import (
 	"rankloop/models"
 )
 
+const maxModelBytes = 256
+
 // NewReordering names the model to judge: one of the project's, or a base model.
 type NewReordering struct {
 	Model         string          `json:"model"`
@@ -73,8 +75,6 @@ func (s *Service) Reorder(ctx context.Context, dataset catalog.Dataset, request 
 	return s.Reordering(ctx, dataset, id)
 }
 
-const maxModelBytes = 256
-
 // Reordering reads one.
 func (s *Service) Reordering(ctx context.Context, dataset catalog.Dataset, id string) (Reordering, error) {
 	found, err := s.shelf(ctx, reorderKind, dataset.ID).get(id)
@@ -99,6 +99,7 @@ func (e stored) reordering() (Reordering, error) {
 	return Reordering{state, e.Candidate.Model, e.Candidate.ModelRevision, e.CreatedAt}, err
 }
 
+// reorder judges the model on the test split's events.
 func (s *Service) reorder(ctx context.Context, w *work) (err error) {
 	revision, isBase := catalog.BaseModel(w.row.Candidate.Model)
 	if !isBase {

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -9,6 +10,8 @@ import (
 	"rankloop/internal/compile"
 	"rankloop/internal/corpus"
 	"rankloop/internal/jobs"
+	"rankloop/internal/labels"
+	"rankloop/internal/tuning"
 	"rankloop/internal/verdict"
 	"rankloop/models"
 )
@@ -102,63 +105,51 @@ func (s shelf) tuning(e stored, active compile.Pointer) (view Tuning, err error)
 	return view, err
 }
 
-// Activate has searches use a tuning. Unless forced, the tuning must have been judged better than what is active now.
-func (s *Service) Activate(ctx context.Context, caller access.Caller, slug, id string, force bool) (Tuning, error) {
-	view, err := s.Tuning(ctx, caller, slug, id)
-	if err != nil || view.Active {
-		return view, err
+// keptTunings is how many of a collection's newest tunings can be activated, beside the active one.
+const keptTunings = 20
+
+// tune fits on all but the test split, judges on that, and stores the chosen settings with every pair.
+func (s *Service) tune(ctx context.Context, w *work) (err error) {
+	h := &hearing{}
+	if h.Sides, err = s.open(ctx, w); err != nil {
+		return err
 	}
-	if view.Labels == nil || view.Report == nil {
-		return view, ErrTuningNotReady
+	defer h.close()
+	if h.pairs, err = s.readPairs(ctx, *w.row.DatasetID); err != nil {
+		return err
 	}
-	active, err := s.pointer(ctx, caller, slug)
+	fitted := labels.Tuning{ID: w.row.ID, Pairs: h.Candidate.place(h.pairs)}
+	if err := embedQueries(ctx, h.Candidate.SetUp, &fitted); err != nil {
+		return err
+	}
+	examples := h.Candidate.Places().Examples(fitted.Pairs)
+	fitted.Settings, err = tuning.Fit(ctx, h.Candidate.Pipeline, slices.DeleteFunc(slices.Clone(examples), func(e tuning.Example) bool { return inTest(e.Query) }))
 	if err != nil {
-		return view, err
+		return err
 	}
-	if !force {
-		if err := s.requireProof(ctx, view, active); err != nil {
-			return view, err
-		}
+	if err := h.Candidate.learn(examples, fitted.Settings, inTest); err != nil {
+		return err
 	}
-	err = corpus.Locked(s.db.WithContext(ctx), active.CollectionID, func(tx *gorm.DB, c *models.Collection) error {
-		if moved := c.RunID != active.Run.ID || c.Epoch != active.Epoch || orEmpty(c.TuningID) != orEmpty(active.TuningID); moved && !force {
-			return notProven(view.Verdict, true)
-		}
-		if err := tx.Model(c).Update("tuning_id", id).Error; err != nil {
+	if err := s.recall(ctx, h.Baseline, w.row.Baseline.TuningID, inTest); err != nil {
+		return err
+	}
+	h.askPairs()
+	report, err := s.judge(ctx, w, h)
+	if err != nil {
+		return err
+	}
+	report.Settings = &fitted.Settings
+	if fitted.Settings == (tuning.Settings{Weights: h.Candidate.Weights}) && report.Verdict == verdict.NoGain {
+		report.Explanation = "The reviews do not yet carry over to other queries by more than chance, so this tuning would change only their repeats. More reviews may."
+	}
+	return s.complete(ctx, w, h, report, func(tx *gorm.DB, intact map[int64]bool) error {
+		fitted.Pairs = slices.DeleteFunc(fitted.Pairs, func(p labels.Pair) bool { return !intact[p.ID] })
+		err := tx.Exec(`DELETE FROM tunings WHERE id IN (
+			SELECT e.id FROM evaluations e JOIN tunings USING (id) JOIN collections c ON c.id = e.collection_id
+			WHERE c.id = ? AND e.id IS DISTINCT FROM c.tuning_id ORDER BY e.created_at DESC OFFSET ?)`, w.row.CollectionID, keptTunings-1).Error
+		if err != nil {
 			return err
 		}
-		return s.addCarry(tx, c)
-	})
-	if err != nil {
-		return view, err
-	}
-	s.parts.Jobs.Dispatch(ctx, active.WorkspaceID)
-	return s.Tuning(ctx, caller, slug, id)
-}
-
-// requireProof takes the tuning's own verdict, or that of a later evaluation of it.
-func (s *Service) requireProof(ctx context.Context, view Tuning, active compile.Pointer) error {
-	var proofs int64
-	err := s.db.WithContext(ctx).Raw(`SELECT count(*) FROM evaluations JOIN jobs USING (id)
-		WHERE collection_id = ? AND footing = ? AND candidate->>'tuningId' = ? AND candidate - 'tuningId' = baseline - 'tuningId' AND result->>'verdict' = ?`,
-		active.CollectionID, footing(active), view.ID, verdict.Improved).Scan(&proofs).Error
-	if err == nil && proofs == 0 {
-		return notProven(view.Verdict, view.Lapsed)
-	}
-	return err
-}
-
-func notProven(outcome string, lapsed bool) error {
-	message := "The tuning was not shown to improve search. Review more searches and tune again, or send force."
-	if lapsed {
-		message = "The tuning was judged against a set-up that is no longer active. Evaluate it or tune again, or send force."
-	}
-	return ErrTuningNotProven.Saying(message).With("verdict", outcome).With("lapsed", lapsed)
-}
-
-// Deactivate has searches use no tuning.
-func (s *Service) Deactivate(ctx context.Context, caller access.Caller, slug string) error {
-	return s.parts.Corpus.Change(ctx, caller, slug, access.CollectionsCompile, func(tx *gorm.DB, c *models.Collection) error {
-		return tx.Model(c).Update("tuning_id", nil).Error
+		return labels.Save(tx, fitted)
 	})
 }

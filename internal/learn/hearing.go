@@ -26,17 +26,6 @@ const (
 	progressEvery = 10
 )
 
-// A question is one query of a test set.
-type question struct {
-	row models.EvaluationQuery
-	// request has the query, and says whether documents or passages are judged.
-	request pipeline.Request
-	// relevant has the ids of the relevant documents.
-	relevant []string
-	// score measures what one side found.
-	score verdict.Sides[func(pipeline.Result) verdict.Scores]
-}
-
 // A hearing is the judging of two sides on the same questions.
 type hearing struct {
 	verdict.Sides[*side]
@@ -164,4 +153,14 @@ func unchanged(tx *gorm.DB, datasetID int64, read []pairs.Pair) (map[int64]bool,
 		intact[id] = true
 	}
 	return intact, err
+}
+
+func (s *Service) readPairs(ctx context.Context, datasetID int64) (all []pairs.Pair, err error) {
+	for pair, err := range s.parts.Pairs.Stream(ctx, datasetID) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, pair)
+	}
+	return all, nil
 }
