@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -11,12 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"rankloop/internal/analysis"
 	"rankloop/internal/extract"
 	"rankloop/internal/index"
+	"rankloop/internal/qrels"
 	"rankloop/internal/rank"
 )
 
@@ -108,27 +107,22 @@ func readEntries(path string) (entries []entry, err error) {
 
 // readJudgments keeps the queries that have a relevant document.
 func readJudgments(path string) (map[string]rank.Judgments[string], error) {
-	file, err := os.Open(path)
+	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	all, err := qrels.ReadJudgments(string(file))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	judgments := make(map[string]rank.Judgments[string])
-	lines := bufio.NewScanner(file)
-	lines.Scan() // the header
-	for line := 2; lines.Scan(); line++ {
-		queryID, rest, _ := strings.Cut(lines.Text(), "\t")
-		documentID, score, _ := strings.Cut(rest, "\t")
-		grade, err := strconv.Atoi(score)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: want a query id, a document id and a grade, separated by tabs", path, line)
-		}
-		if grade > 0 {
-			if judgments[queryID] == nil {
-				judgments[queryID] = rank.Judgments[string]{}
+	for _, j := range all {
+		if j.Grade > 0 {
+			if judgments[j.QueryID] == nil {
+				judgments[j.QueryID] = rank.Judgments[string]{}
 			}
-			judgments[queryID][documentID] = grade
+			judgments[j.QueryID][j.DocumentID] = j.Grade
 		}
 	}
-	return judgments, lines.Err()
+	return judgments, nil
 }
