@@ -48,7 +48,7 @@ func soakFlags(t *testing.T, blocks []*block) {
 }
 
 func benchFlags(t *testing.T, blocks []*block) {
-	s := newShell(t).export("PYTHONPATH=" + filepath.Join(root, "bench"))
+	s := newShell(t).export("PYTHONPATH="+filepath.Join(root, "bench"), "RANKLOOP_BENCH_CACHE="+t.TempDir())
 	s.run("mkdir scifact && touch paragraphs.jsonl.gz")
 	parse := "python3 -B " + filepath.Join(root, "e2e/testdata/bench_flags.py")
 	s.run(blocks[0].text(t, "scripts/bench", parse, "~/", "./"))

@@ -3,8 +3,10 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,10 +25,10 @@ func passage(thing string) string { return "This page explains the " + thing + "
 
 func importJargon(owner *testbed.Client) {
 	var lines strings.Builder
-	for thing, word := range jargon {
+	for _, thing := range slices.Sorted(maps.Keys(jargon)) {
 		for _, before := range []string{"my", "our", "new", "old", "broken"} {
 			for _, after := range []string{"help", "question", "problem", "request"} {
-				fmt.Fprintf(&lines, "{\"anchor\": \"%s %s %s\", \"positive\": %q}\n", before, word, after, passage(thing))
+				fmt.Fprintf(&lines, "{\"anchor\": \"%s %s %s\", \"positive\": %q}\n", before, jargon[thing], after, passage(thing))
 			}
 		}
 	}
@@ -64,7 +66,7 @@ func fineTune(t *testing.T, blocks []*block) {
 	s.run(blocks[0].text(t))
 	s.exits(3, command+" --learning-rate 1e-30 --epochs 1", "nothing was written")
 	// So few pairs make few steps, which must be long ones.
-	s.run(command+" --learning-rate 2e-4", "Searches now use revision 2")
+	t.Log(s.run(command+" --learning-rate 2e-4", "Searches now use revision 2"))
 	docs.Post(docs.Path+"/search", M{"query": "where is the walrus", "sources": []string{"dense"}}).Want(http.StatusOK).
 		Has(M{"model.revision": 2, "results.0.documentId": "invoice"})
 

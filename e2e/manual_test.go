@@ -154,7 +154,7 @@ func TestExamples(t *testing.T) {
 		examples = slowExamples
 	}
 	for _, e := range examples {
-		t.Run(filepath.Base(e.page)+"#"+e.heading, func(t *testing.T) {
+		t.Run(filepath.Base(e.page)+":"+e.heading, func(t *testing.T) {
 			t.Parallel()
 			blocks := section(t, e.page, e.heading)
 			e.test(t, blocks)

@@ -81,6 +81,7 @@ func TestAccountsOnTheUsersOwnServers(t *testing.T) {
 	s.run(own+"rankloop account create admin --operator", `"api_key": "fnf_`)
 	s.run(own+"! rankloop account create admin", "has this slug already")
 	s.run(own+"rankloop account reset-password admin", `"password"`)
+	s.exits(1, own+`DATABASE_URL="postgres:///absent?host=$PWD" rankloop account create late`, "no connection within 1s")
 
 	// With a local server's data too, DATABASE_URL may be another program's.
 	s.run("mkdir -p rankloop/data/postgres")

@@ -58,7 +58,8 @@ func (f onDatabase) account(ctx context.Context, s *session, args ...string) err
 	}
 	defer db.Close()
 	cmd := exec.CommandContext(ctx, api, append([]string{"account"}, args...)...)
-	cmd.Env = append(db.Environment(), "RANKLOOP_EMBEDDER=none", "RANKLOOP_RERANKER=none")
+	// A server waits minutes for Postgres, but a person wants to hear of a wrong address.
+	cmd.Env = append(db.Environment(), "RANKLOOP_EMBEDDER=none", "RANKLOOP_RERANKER=none", "RANKLOOP_DATABASE_WAIT=1s")
 	var log bytes.Buffer
 	cmd.Stderr = &log
 	printed, err := cmd.Output()

@@ -79,7 +79,7 @@ func TestSyncFailsWithItsCompile(t *testing.T) {
 	dir := write(t, t.TempDir(), "notes.md", "The old notes.")
 	u.run("sync", dir, "-c", "notes", "--activate").want(0)
 	write(t, dir, "notes.md", "", "scan.docx", "not a Word file")
-	u.run("sync", dir, "-c", "notes", "--activate").want(exitFailed, "EMPTY_WORLD", "No text from scan.docx")
+	u.run("sync", dir, "-c", "notes", "--activate").want(exitFailed, "EMPTY_WORLD", "Not read in full, scan.docx")
 	u.run("search", "notes").want(0, "The old")
 }
 

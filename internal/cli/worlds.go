@@ -89,7 +89,7 @@ func (s *session) activate(ctx context.Context, collection *rankloop.Collection,
 	return w, nil
 }
 
-// awaitWorld follows a compile to its end, and names the files that gave no text.
+// awaitWorld follows a compile to its end, and names the files that could not be read in full.
 func (s *session) awaitWorld(ctx context.Context, path string) (reply[world], error) {
 	bar := s.bar()
 	w, err := poll(ctx, s, path, func(w world) bool {
@@ -98,7 +98,7 @@ func (s *session) awaitWorld(ctx context.Context, path string) (reply[world], er
 	})
 	bar.clear()
 	for _, problem := range w.v.Problems {
-		s.note("No text from %s: %s", oneLine(problem.ID), oneLine(problem.Cause))
+		s.note("Not read in full, %s: %s", oneLine(problem.ID), oneLine(problem.Cause))
 	}
 	return w, err
 }
