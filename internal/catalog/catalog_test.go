@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"rankloop/internal/testbed"
+	"rankloop/internal/testbed/stores"
 )
 
 type M = testbed.M
@@ -62,6 +63,13 @@ func TestAWorkspacesAdminReachesNoneOfItsProjects(t *testing.T) {
 	}
 	admin.Get("/api/v1/projects").Want(200).Has(M{"total_count": 0})
 	admin.Post("/api/v1/projects", M{"slug": "theirs"}).Want(403, "forbidden")
+	for key, want := range map[string]int{owner.APIKey: 1, admin.APIKey: 0} {
+		caller, err := bed.Access.ByKey(t.Context(), key)
+		stores.Must(t, err)
+		if own, err := bed.Catalog.OwnDatasets(t.Context(), caller); err != nil || len(own) != want || (want > 0 && own[0].ID != owner.DatasetID) {
+			t.Errorf("%s owns %+v, %v", caller.Account, own, err)
+		}
+	}
 }
 
 func TestACollectionKeepsItsModelAndProject(t *testing.T) {

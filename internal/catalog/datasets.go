@@ -82,12 +82,22 @@ func (s *Service) DatasetAsOperator(ctx context.Context, caller access.Caller, r
 	return dataset, caller.RequireOperator()
 }
 
+const selectDatasets = `
+	SELECT d.*, p.workspace_id, w.slug AS owner, p.slug AS project, p.capabilities
+	FROM datasets d JOIN projects p ON p.id = d.project_id JOIN workspaces w ON w.id = p.workspace_id `
+
 func (s *Service) readDataset(ctx context.Context, id int64) (dataset Dataset, err error) {
-	err = models.Touched(s.db.WithContext(ctx).Raw(`
-		SELECT d.*, p.workspace_id, w.slug AS owner, p.slug AS project, p.capabilities
-		FROM datasets d JOIN projects p ON p.id = d.project_id JOIN workspaces w ON w.id = p.workspace_id
-		WHERE d.id = ?`, id).Scan(&dataset), ErrDatasetNotFound)
+	err = models.Touched(s.db.WithContext(ctx).Raw(selectDatasets+"WHERE d.id = ?", id).Scan(&dataset), ErrDatasetNotFound)
 	return dataset, err
+}
+
+// OwnDatasets lists the datasets of the caller's own projects, by project, oldest first. It requires no scope,
+// so they are for naming: Dataset finds one to use.
+func (s *Service) OwnDatasets(ctx context.Context, caller access.Caller) (all []Dataset, err error) {
+	if caller.Owns(caller.Account) {
+		err = s.db.WithContext(ctx).Raw(selectDatasets+"WHERE w.slug = ? ORDER BY p.id, d.id", caller.Account).Scan(&all).Error
+	}
+	return all, err
 }
 
 func (s *Service) findDataset(ctx context.Context, ref DatasetRef) (Dataset, error) {
