@@ -96,9 +96,9 @@ func (c *cluster) newAccount(ctx context.Context, name string, flags ...string) 
 	return a, json.Unmarshal(printed, a)
 }
 
-func (a *account) dataset() string {
-	return fmt.Sprintf("/api/v1/projects/%s/default/datasets/%d", a.Name, a.DatasetID)
-}
+func (a *account) project() string { return "/api/v1/projects/" + a.Name + "/default" }
+
+func (a *account) dataset() string { return fmt.Sprint(a.project(), "/datasets/", a.DatasetID) }
 
 // A caller makes a request: once on a chosen replica, or until it is decided.
 type caller func(ctx context.Context, method, path string, body any) reply

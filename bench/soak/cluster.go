@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -31,8 +30,6 @@ type cluster struct {
 	redis         redisSet
 	model         *inferencetest.Server
 	apis, workers []*server
-	// outage keeps a worker from starting while Postgres is away, as it would exit for its supervisor to try again.
-	outage sync.Mutex
 	// mounted says that each API server's cache is a small tmpfs, which can be filled.
 	mounted bool
 }
@@ -140,8 +137,6 @@ func (c *cluster) ready(ctx context.Context) error {
 
 // startWorker returns once its new life is at work.
 func (c *cluster) startWorker(ctx context.Context, worker *server) error {
-	c.outage.Lock()
-	defer c.outage.Unlock()
 	lives := func() int {
 		log, _ := os.ReadFile(worker.log)
 		return bytes.Count(log, []byte(`"msg":"working"`))

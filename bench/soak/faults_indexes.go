@@ -89,6 +89,8 @@ func (s *soak) fillDisk(ctx context.Context, random *rand.Rand) error {
 	}
 	linger(ctx, random)
 	r, _, err := s.witness.worlds.search(ctx, s.witness.on(api))
-	return errors.Join(err, r.want(http.StatusServiceUnavailable), s.witness.events.report(ctx, s.witness.on(api), s.witness.events.newID("")),
+	var readiness object
+	err = errors.Join(err, r.want(http.StatusServiceUnavailable), s.witness.on(api)(ctx, http.MethodGet, "/readyz", nil).into(&readiness, http.StatusOK))
+	return errors.Join(err, expect(readiness["index_cache"] == false, "/readyz says %v", readiness), s.witness.events.report(ctx, s.witness.on(api), s.witness.events.newID("")),
 		s.serves(ctx, s.apis[1-i]), os.RemoveAll(filler), limitFiles(unix.RLIM_INFINITY), s.serves(ctx, api))
 }

@@ -28,27 +28,31 @@ func (s *soak) refuses(ctx context.Context, what string) (err error) {
 	return err
 }
 
+// scrape expects every server's metrics. It comes before an outage too, which only known keys outlast.
+func (s *soak) scrape(ctx context.Context) (err error) {
+	for _, api := range s.apis {
+		err = errors.Join(err, s.operator.on(api)(ctx, http.MethodGet, "/metrics", nil).want(http.StatusOK))
+	}
+	return err
+}
+
 // withoutPostgres stops it, or sees a killed one out, and starts it again.
 func (s *soak) withoutPostgres(ctx context.Context, random *rand.Rand) error {
 	local.Stop(s.postgres)
 	linger(ctx, random)
-	return errors.Join(s.refuses(ctx, "a 503 with Postgres down"), s.startPostgres(ctx))
+	return errors.Join(s.refuses(ctx, "a 503 with Postgres down"), s.scrape(ctx), s.startPostgres(ctx))
 }
 
 func (s *soak) restartPostgres(ctx context.Context, random *rand.Rand) error {
-	s.outage.Lock()
-	defer s.outage.Unlock()
-	return s.withoutPostgres(ctx, random)
+	return errors.Join(s.scrape(ctx), s.withoutPostgres(ctx, random))
 }
 
 func (s *soak) killPostgres(ctx context.Context, random *rand.Rand) error {
-	s.outage.Lock()
-	defer s.outage.Unlock()
-	return errors.Join(s.signalPostgres(syscall.SIGKILL), s.withoutPostgres(ctx, random))
+	return errors.Join(s.scrape(ctx), s.signalPostgres(syscall.SIGKILL), s.withoutPostgres(ctx, random))
 }
 
 func (s *soak) freezePostgres(ctx context.Context, _ *rand.Rand) error {
-	return errors.Join(s.signalPostgres(syscall.SIGSTOP), s.refuses(ctx, "a 503 with Postgres frozen"), s.signalPostgres(syscall.SIGCONT))
+	return errors.Join(s.scrape(ctx), s.signalPostgres(syscall.SIGSTOP), s.refuses(ctx, "a 503 with Postgres frozen"), s.scrape(ctx), s.signalPostgres(syscall.SIGCONT))
 }
 
 func (s *soak) flushRedis(ctx context.Context, _ *rand.Rand) error {

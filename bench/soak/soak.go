@@ -22,8 +22,9 @@ const (
 
 type tenant struct {
 	*account
-	events *ledger
-	worlds *shelf
+	events  *ledger
+	worlds  *shelf
+	tunings *tuner
 }
 
 type soak struct {
@@ -33,14 +34,14 @@ type soak struct {
 	// busy tenants carry the load, and capped's dataset is soon full. Only the faults use witness.
 	busy            []*tenant
 	capped, witness *tenant
+	operator        *account
 }
 
 // fork gives a goroutine a sequence of its own.
 func (s *soak) fork() *rand.Rand { return rand.New(rand.NewPCG(s.random.Uint64(), 0)) }
 
-func (s *soak) setUp(ctx context.Context) error {
-	operator, err := s.newAccount(ctx, "operator", "--operator")
-	if err != nil {
+func (s *soak) setUp(ctx context.Context) (err error) {
+	if s.operator, err = s.newAccount(ctx, "operator", "--operator"); err != nil {
 		return err
 	}
 	var all []*tenant
@@ -54,11 +55,12 @@ func (s *soak) setUp(ctx context.Context) error {
 		if name == "capped" {
 			most = quota
 		}
-		t := &tenant{a, &ledger{account: a, record: s.record, states: map[string]string{}},
-			&shelf{account: a, record: s.record, draft: map[string]string{}, accepted: map[int]map[string]string{}, erasures: map[string]erasure{}}}
+		t := &tenant{account: a, events: &ledger{account: a, record: s.record, states: map[string]string{}},
+			worlds: &shelf{account: a, record: s.record, draft: map[string]string{}, accepted: map[int]map[string]string{}, erasures: map[string]erasure{}}}
 		all = append(all, t)
-		if err := errors.Join(
-			operator.call(ctx, http.MethodPatch, a.dataset()+"/retrieval-settings", object{
+		t.tunings, err = newTuner(ctx, t.worlds)
+		if err := errors.Join(err,
+			s.operator.call(ctx, http.MethodPatch, a.dataset()+"/retrieval-settings", object{
 				"expected_revision": 1, "storage": object{"max_retained_events": most},
 				"ingest_limits": object{"requests_per_utc_minute": unlimited, "events_per_utc_minute": unlimited},
 			}).want(http.StatusOK),
@@ -107,6 +109,7 @@ func (s *soak) underLoad(ctx context.Context, during func(context.Context) error
 		}
 		repeat(time.Second, t.events.eraseOne)
 		repeat(500*time.Millisecond, t.worlds.work)
+		repeat(2*time.Second, t.tunings.work)
 	}
 	group.Go(func() error {
 		defer stop()

@@ -41,9 +41,13 @@ type shelf struct {
 
 type erasure struct{ asked, acknowledged time.Time }
 
+// steadyText is in every World, so that a tuning's labels always find it.
+func (s *shelf) steadyText() string { return "The " + commonWord + " of " + s.Name + " never closes." }
+
 // snapshot rewrites some pages, and makes a candidate of them and the extra documents.
 func (s *shelf) snapshot(ctx context.Context, random *rand.Rand, extra map[string]string) (int, map[string]string, error) {
 	s.edition++
+	s.draft["steady"] = s.steadyText()
 	for page := range pages {
 		if id := fmt.Sprint("page-", page); page == 0 || s.draft[id] == "" || random.IntN(2) == 0 {
 			s.draft[id] = fmt.Sprintf("The %s of %s has berth %d in edition %d.", commonWord, s.Name, page, s.edition)
@@ -144,6 +148,7 @@ type answer struct {
 		Text       string         `json:"text"`
 		Ranks      map[string]int `json:"ranks"`
 	} `json:"results"`
+	TuningID     string   `json:"tuningId"`
 	Degradations []string `json:"degradations"`
 }
 
