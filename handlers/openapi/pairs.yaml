@@ -50,7 +50,7 @@ paths:
       operationId: importPairs
       tags: [Training pairs]
       summary: Import pairs from CSV or JSON Lines
-      description: Needs feedback:review. Columns are anchor, positive, negative and tags. At most 512 MiB and 1,000,000 rows; all or nothing, and an error names the line.
+      description: Needs feedback:review. Columns are anchor, positive, negative and tags. At most 512 MiB; all or nothing, and an error names the line.
       requestBody:
         required: true
         content:
