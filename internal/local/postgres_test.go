@@ -130,10 +130,10 @@ func TestBackupAndRestoreOnTheUsersOwnPostgres(t *testing.T) {
 }
 
 func TestAPasswordStaysOutOfArguments(t *testing.T) {
-	for _, url := range []string{"postgres://ann:s%40cret@db.example/app?sslmode=require", "postgres://db.example/app?password=s%40cret&sslmode=require&user=ann"} {
+	for _, url := range []string{"postgres://reader:s%40cret@db.example/app?sslmode=require", "postgres://db.example/app?password=s%40cret&sslmode=require&user=reader"} {
 		address, password, err := splitPassword(url)
 		check(t, err)
-		if password != "s@cret" || strings.Contains(address, "cret") || !strings.HasPrefix(address, "postgres://ann@db.example/app?sslmode=require") {
+		if password != "s@cret" || strings.Contains(address, "cret") || !strings.HasPrefix(address, "postgres://reader@db.example/app?sslmode=require") {
 			t.Errorf("%s gave %s and %s", url, address, password)
 		}
 	}
