@@ -30,6 +30,9 @@ CREATE TABLE evaluation_queries (
     regions       jsonb,
     PRIMARY KEY (evaluation_id, number)
 );
+-- These, and tuning_labels' own, find what was built on a pair or an event that is withdrawn.
+CREATE INDEX ON evaluation_queries (pair_id);
+CREATE INDEX ON evaluation_queries (event_id);
 
 CREATE TABLE tunings (
     id       text PRIMARY KEY REFERENCES evaluations ON DELETE CASCADE,
@@ -49,3 +52,4 @@ CREATE TABLE tuning_labels (
     vector    bytea NOT NULL,
     PRIMARY KEY (tuning_id, pair_id)
 );
+CREATE INDEX ON tuning_labels (pair_id);
