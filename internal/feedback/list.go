@@ -18,8 +18,13 @@ const (
 	History = "history"
 )
 
-// labelled holds for an event e whose query has a pair.
-const labelled = "EXISTS (SELECT FROM pairs p WHERE p.query_key = e.query_key AND p.dataset_id = e.dataset_id)"
+const (
+	pairsOfEvent = "SELECT FROM pairs p WHERE p.query_key = e.query_key AND p.dataset_id = e.dataset_id"
+	// labelled holds for an event e whose query has a pair.
+	labelled = "EXISTS (" + pairsOfEvent + ")"
+	// labelledInTurn asks for one event after another, and never joins the whole tables.
+	labelledInTurn = "EXISTS (" + pairsOfEvent + " OFFSET 0)"
+)
 
 const rowColumns = "e.event_id, e.query, e.model, e.state, e.revision, e.received_at, e.decided_at, e.search_target"
 
@@ -32,6 +37,9 @@ type Filter struct {
 	// Group gives one row a query, the most frequent first. Unlabelled leaves out queries that have pairs.
 	Group, Unlabelled bool
 	wire.Paging
+
+	// fillsEarly says that unlabelled events are common, so that the newest few make a page. The planner cannot tell.
+	fillsEarly bool
 }
 
 // ParseFilter reads a list's query parameters.
@@ -84,7 +92,9 @@ func (f Filter) matching(db *gorm.DB, datasetID int64) *gorm.DB {
 	if !f.ReceivedBefore.IsZero() {
 		db = db.Where("e.received_at < ?", f.ReceivedBefore)
 	}
-	if f.Unlabelled {
+	if f.Unlabelled && f.fillsEarly {
+		db = db.Where("NOT " + labelledInTurn)
+	} else if f.Unlabelled {
 		db = db.Where("NOT " + labelled)
 	}
 	return db
@@ -120,6 +130,7 @@ func (s *Service) List(ctx context.Context, dataset catalog.Dataset, f Filter) (
 		var snapshot models.CountSnapshot
 		snapshot, err = s.tally.Current(ctx, dataset.ID)
 		page.TotalCount = f.total(snapshot)
+		f.fillsEarly = 10*page.TotalCount > Filter{View: f.View}.total(snapshot)
 	case !f.Group:
 		err = f.matching(db, dataset.ID).Count(&page.TotalCount).Error
 	}
