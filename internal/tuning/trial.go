@@ -39,7 +39,9 @@ type trial struct {
 	views   [premises]view
 	clues   [premises][]clue
 	// candidates has those of the untuned search, and then each other region that has a clue.
+	// Only the first contending ones are in a list without a lift.
 	candidates []pipeline.Candidate
+	contending int
 	places     map[int]int // in candidates, by region
 }
 
@@ -94,7 +96,7 @@ func (t *trial) gather(ctx context.Context, p pipeline.Pipeline) error {
 		return nil
 	})
 	found, err := t.search(ctx, p, false)
-	t.candidates, t.places = found, make(map[int]int, len(found))
+	t.candidates, t.contending, t.places = found, min(len(found), contenders), make(map[int]int, len(found))
 	for i, c := range found {
 		t.places[c.Region] = i
 	}
@@ -120,11 +122,11 @@ const contenders = 3 * verdict.Depth
 
 // score gives the nDCG that an unreranked search would have.
 func (t *trial) score(on premise, settings Settings) float64 {
-	list := make([]pipeline.Candidate, min(len(t.candidates), contenders), contenders+len(t.clues[on]))
+	list := make([]pipeline.Candidate, t.contending, t.contending+len(t.clues[on]))
 	copy(list, t.candidates)
 	for _, c := range t.clues[on] {
 		lift, place := c.lift(settings), t.places[c.region]
-		if place >= contenders {
+		if place >= t.contending {
 			if lift <= 0 {
 				continue
 			}

@@ -124,13 +124,14 @@ func TestAReviewHoldsForItsOwnQueryWhateverTheSettings(t *testing.T) {
 
 func TestAFitTakesWhatGainsAndNothingFromWrongLabels(t *testing.T) {
 	p := library(t, 200)
-	for seed := range uint64(2) {
-		random := rand.New(rand.NewPCG(seed, 1))
+	// Without the common word, an untuned search finds nothing at all.
+	for seed, common := range []string{"page ", ""} {
+		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		var right []tuning.Example
 		for i := range 120 {
 			// A third of the reviews choose one passage, which is what lets wrong labels seem to gain.
 			region := max(0, random.IntN(30)-9) * 7
-			right = append(right, example("page "+words(2000+region, 3)+" "+words(3000+i, 1), region))
+			right = append(right, example(common+words(2000+region, 3)+" "+words(3000+i, 1), region))
 		}
 		settings := must(tuning.Fit(t.Context(), p, right))
 		if settings.Words+settings.Lead == 0 || settings != must(tuning.Fit(t.Context(), p, right)) {
