@@ -65,6 +65,12 @@ func TestReportNamesBadLinesAndIsSafeToRepeat(t *testing.T) {
 	u.wantEvents(124)
 }
 
+func TestReportKnowsALogWithItsAccentsSpeltApart(t *testing.T) {
+	u := newUser(t)
+	u.pipe(`{"query": "caf\u00e9", "results": ["one"]}`, "report", "-").want(0, "1 new")
+	u.pipe(`{"query": "cafe\u0301", "results": ["one"]}`, "report", "-").want(0, "0 new, 1 reported before")
+}
+
 func TestReportFillsBatchesByBytes(t *testing.T) {
 	u := newUser(t)
 	text := `"` + strings.Repeat("<&>", 10_000) + `"`

@@ -21,11 +21,15 @@ type comparison struct {
 }
 
 func (c comparison) String() string {
+	verdict := strings.TrimSpace(fmt.Sprintf("Verdict: %s. %s", c.Verdict, c.Explanation))
+	if c.Queries == 0 {
+		return verdict
+	}
 	text := fmt.Sprintf("nDCG@10 on %d queries: %.3f active, %.3f new", c.Queries, c.Baseline, c.Candidate)
 	if len(c.Interval) == 2 {
 		text += fmt.Sprintf("; the difference is between %+.3f and %+.3f", c.Interval[0], c.Interval[1])
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s.\nVerdict: %s. %s", text, c.Verdict, c.Explanation))
+	return text + ".\n" + verdict
 }
 
 type learnCommand struct {

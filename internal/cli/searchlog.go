@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	rankloop "rankloop/clients/go"
 	"rankloop/internal/table"
@@ -90,7 +91,8 @@ func (l *searchLog) read(text []byte) loggedSearch {
 		// The same on every run, and as the log grows. A search that was
 		// repeated stays as many events, since reviewers sort by frequency.
 		content, _ := json.Marshal(event, json.Deterministic(true))
-		sum := sha256.Sum256(content)
+		// The server stores text as NFC, so another spelling of an accent is the same search.
+		sum := sha256.Sum256(norm.NFC.Bytes(content))
 		digest := [12]byte(sum[:])
 		l.repeats[digest]++
 		event["event_id"] = fmt.Sprintf("log-%x-%d", digest, l.repeats[digest])

@@ -85,7 +85,7 @@ func welcome(in *local.Installation) string {
 	return text + fmt.Sprintf(`
 In another terminal, search Rankloop's own manual:
 
-  %[1]s search -c %[2]s 'how do I back up my data?'
+  %[1]s search -c %[2]s 'how do I make a backup?'
 
 Report a search that your own engine answered, to review it in the console:
 
