@@ -17,6 +17,7 @@ import (
 const (
 	public   = ""
 	anyone   = "owner admin member stranger operator"
+	atHome   = "owner stranger operator" // whose keys are for their own workspaces
 	insiders = "owner admin member"
 	leaders  = "owner admin"
 	owner    = "owner"
@@ -27,9 +28,9 @@ const (
 var permissions = []struct{ who, scopes, routes string }{
 	{public, "", "GET /healthz, GET /readyz, GET /api/v1/openapi.json, POST /api/v1/sessions"},
 	{anyone, "", "GET /api/v1/account, GET /api/v1/projects"},
-	{anyone, access.AccountManage, `PUT /api/v1/account/password, GET /api/v1/sessions, PATCH /api/v1/sessions/:id, DELETE /api/v1/sessions/:id,
-		GET /api/v1/keys, POST /api/v1/keys, DELETE /api/v1/keys/:id, GET /api/v1/workspaces, GET /api/v1/backends`},
-	{"owner stranger operator", access.AccountManage, "POST /api/v1/projects"},
+	{anyone, access.AccountManage, "GET /api/v1/keys, POST /api/v1/keys, DELETE /api/v1/keys/:id, GET /api/v1/backends"},
+	{atHome, access.AccountManage, `PUT /api/v1/account/password, GET /api/v1/sessions, PATCH /api/v1/sessions/:id, DELETE /api/v1/sessions/:id,
+		GET /api/v1/workspaces, POST /api/v1/projects`},
 	{anyone, access.ModelsUse, "POST /api/openai/v1/embeddings"},
 	{anyone, access.CollectionsRead, "GET /api/v1/collections"},
 	{anyone, access.CollectionsWrite, "POST /api/v1/collections"},

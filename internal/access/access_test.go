@@ -2,6 +2,8 @@ package access_test
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -85,6 +87,42 @@ func TestMembers(t *testing.T) {
 	inside.Get("/api/v1/account").Want(401)
 	session.Get("/api/v1/account").Want(401)
 	guest.Get("/api/v1/workspaces").Want(200).Has(M{"data.*.workspace": []string{guest.Account}})
+}
+
+func TestAKeyForAnothersWorkspaceReachesNothingElseOfItsAccount(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	owner, guest := bed.Account(), bed.Operator
+	owner.Do(http.MethodPut, "/api/v1/workspaces/"+owner.Account+"/members/"+guest.Account, M{"role": "admin"}).Want(200)
+	inside, home := guest.WithKey(M{"workspace": owner.Account}), guest.Post("/api/v1/keys", M{"name": "home"}).Want(201)
+
+	inside.Post("/api/v1/keys", M{"name": "way out", "workspace": guest.Account}).Want(404, "workspace_not_found")
+	inside.Delete("/api/v1/keys/"+home.String("id")).Want(404, "key_not_found")
+	for _, path := range []string{"/api/v1/admin/accounts", "/api/v1/sessions", "/api/v1/workspaces"} {
+		inside.Get(path).Want(403, "forbidden")
+	}
+	sibling := inside.Post("/api/v1/keys", M{"name": "sibling"}).Want(201)
+	inside.Get("/api/v1/keys").Want(200).Has(M{"data.*.workspace": []string{owner.Account, owner.Account}})
+	inside.Delete("/api/v1/keys/" + sibling.String("id")).Want(204)
+}
+
+func TestTheThrottleCountsWrongTriesByNetwork(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	api := bed.Account()
+	signIn := func(password, address string) error {
+		_, err := bed.Access.SignIn(t.Context(), access.Credentials{Account: api.Account, Password: password}, address)
+		return err
+	}
+	for range 101 {
+		stores.Must(t, signIn(api.Password, "192.0.2.1"))
+	}
+	for i := range 11 {
+		if err := signIn("a wrong guess", fmt.Sprintf("2001:db8::%d", i)); errors.Is(err, access.ErrTooManyTries) != (i == 10) {
+			t.Fatalf("try %d: %v", i+1, err)
+		}
+	}
+	stores.Must(t, signIn(api.Password, "2001:db8:0:1::1"))
 }
 
 func TestSessions(t *testing.T) {

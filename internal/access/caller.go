@@ -80,6 +80,18 @@ func (c Caller) Require(scope Scope) error {
 	return ErrForbidden.Saying(lacks(scope))
 }
 
+// isGuestKey reports whether the caller is a key made for another's workspace. Such a key is handed
+// to that workspace's servers, so it must not reach the rest of its account.
+func (c Caller) isGuestKey() bool { return !c.Owns(c.Account) }
+
+// requireAccount refuses a caller who may not manage the whole account.
+func (c Caller) requireAccount() error {
+	if c.isGuestKey() {
+		return ErrForbidden.Saying("This needs a session, or a key made for the account's own workspace.")
+	}
+	return c.Require(AccountManage)
+}
+
 // RequireOperator refuses all but an operator who holds AccountManage.
 func (c Caller) RequireOperator() error {
 	if !c.Operator {

@@ -65,7 +65,11 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, request NewKey) 
 			return Key{}, err
 		}
 	}
-	in, err := s.membership(ctx, caller.AccountID, cmp.Or(request.Workspace, caller.Workspace))
+	workspace := cmp.Or(request.Workspace, caller.Workspace)
+	if caller.isGuestKey() && workspace != caller.Workspace {
+		return Key{}, ErrWorkspaceNotFound
+	}
+	in, err := s.membership(ctx, caller.AccountID, workspace)
 	if err != nil {
 		return Key{}, err
 	}
@@ -83,14 +87,20 @@ func issueKey(tx *gorm.DB, row *models.APIKey) (secret string, err error) {
 	return secret, tx.Create(row).Error
 }
 
+// keysOf is the rows k of the keys that a caller may see and revoke.
+func (s *Service) keysOf(ctx context.Context, caller Caller) *gorm.DB {
+	return s.db.WithContext(ctx).Table("api_keys k").
+		Where("k.account_id = ? AND (NOT ? OR k.workspace_id = ?)", caller.AccountID, caller.isGuestKey(), caller.WorkspaceID)
+}
+
 // Keys lists the keys of the caller's account.
 func (s *Service) Keys(ctx context.Context, caller Caller) (keys []Key, err error) {
 	if err := caller.Require(AccountManage); err != nil {
 		return nil, err
 	}
-	err = s.db.WithContext(ctx).Table("api_keys k").Joins("JOIN workspaces w ON w.id = k.workspace_id").
+	err = s.keysOf(ctx, caller).Joins("JOIN workspaces w ON w.id = k.workspace_id").
 		Select("k.id, k.name, w.slug AS workspace, k.prefix, k.scopes, k.created_at").
-		Where("k.account_id = ?", caller.AccountID).Order("k.id").Scan(&keys).Error
+		Order("k.id").Scan(&keys).Error
 	return keys, err
 }
 
@@ -99,5 +109,5 @@ func (s *Service) DeleteKey(ctx context.Context, caller Caller, id int64) error 
 	if err := caller.Require(AccountManage); err != nil {
 		return err
 	}
-	return models.Touched(s.db.WithContext(ctx).Delete(&models.APIKey{}, "id = ? AND account_id = ?", id, caller.AccountID), ErrKeyNotFound)
+	return models.Touched(s.keysOf(ctx, caller).Delete(nil, "id = ?", id), ErrKeyNotFound)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"golang.org/x/crypto/bcrypt"
@@ -48,8 +49,12 @@ func (s *Service) hashPassword(password string) ([]byte, error) {
 
 // verify checks a password, within the throttle for the address that sent it.
 func (s *Service) verify(ctx context.Context, slug, password, address string) (account models.Account, err error) {
-	db, pair := s.db.WithContext(ctx), digest(address+" "+slug)
-	if err := countTry(db, digest(address), triesPerAddress); err != nil {
+	// One IPv6 subscriber has a whole /64 to send from.
+	if ip, err := netip.ParseAddr(address); err == nil && ip.Unmap().Is6() {
+		address = netip.PrefixFrom(ip, 64).Masked().String()
+	}
+	db, sender, pair := s.db.WithContext(ctx), digest(address), digest(address+" "+slug)
+	if err := countTry(db, sender, triesPerAddress); err != nil {
 		return account, err
 	}
 	if err := countTry(db, pair, triesPerAccount); err != nil {
@@ -66,7 +71,9 @@ func (s *Service) verify(ctx context.Context, slug, password, address string) (a
 	if bcrypt.CompareHashAndPassword(account.PasswordHash, []byte(password)) != nil || len(password) > maxPasswordBytes {
 		return account, ErrWrongPassword
 	}
-	return account, db.Exec("DELETE FROM password_tries WHERE hash = ?", pair).Error
+	// A right password is no try, or an office behind one address would lock itself out.
+	return account, db.Exec(`WITH forgiven AS (DELETE FROM password_tries WHERE hash = ?)
+		UPDATE password_tries SET tries = tries - 1 WHERE hash = ?`, pair, sender).Error
 }
 
 // countTry counts before the password is checked, so tries in parallel gain nothing.
@@ -87,7 +94,7 @@ func countTry(db *gorm.DB, hash []byte, most int) error {
 
 // ChangePassword sets the caller's password and ends its other sessions.
 func (s *Service) ChangePassword(ctx context.Context, caller Caller, change PasswordChange, address string) error {
-	if err := caller.Require(AccountManage); err != nil {
+	if err := caller.requireAccount(); err != nil {
 		return err
 	}
 	_, err := s.verify(ctx, caller.Account, change.Current, address)

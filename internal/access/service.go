@@ -71,6 +71,7 @@ func (s *Service) readKey(ctx context.Context, key string) (Caller, error) {
 	var scopes []byte
 	caller, err := s.caller(ctx, `SELECT `+callerColumns+`, c.scopes FROM api_keys c`+callerJoins, key, &scopes)
 	if err == nil {
+		caller.Operator = caller.Operator && !caller.isGuestKey()
 		err = json.Unmarshal(scopes, &caller.Scopes)
 	}
 	return caller, err

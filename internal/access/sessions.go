@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"gorm.io/gorm"
+
 	"rankloop/internal/fault"
 	"rankloop/models"
 )
@@ -48,13 +50,20 @@ func (s *Service) SignIn(ctx context.Context, credentials Credentials, address s
 	}
 	token := rand.Text() + rand.Text()
 	row := models.Session{WorkspaceID: own.WorkspaceID, AccountID: account.ID, Hash: digest(token), ExpiresAt: s.db.NowFunc().Add(sessionLife)}
-	err = s.db.WithContext(ctx).Create(&row).Error
+	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		// A change of password since the check would otherwise miss this session.
+		held := tx.Exec(`SELECT FROM accounts WHERE id = ? AND password_hash = ? FOR SHARE`, account.ID, account.PasswordHash)
+		if err := models.Touched(held, ErrWrongPassword); err != nil {
+			return err
+		}
+		return tx.Create(&row).Error
+	})
 	return Session{ID: row.ID, Current: true, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, Token: token}, err
 }
 
 // Sessions lists the live sessions of the caller's account.
 func (s *Service) Sessions(ctx context.Context, caller Caller) (sessions []Session, err error) {
-	if err := caller.Require(AccountManage); err != nil {
+	if err := caller.requireAccount(); err != nil {
 		return nil, err
 	}
 	err = s.db.WithContext(ctx).Table("sessions").Select("id, id = ? AS current, created_at, expires_at", caller.SessionID).
@@ -64,7 +73,7 @@ func (s *Service) Sessions(ctx context.Context, caller Caller) (sessions []Sessi
 
 // SwitchWorkspace points one of the caller's sessions at another workspace that it is in.
 func (s *Service) SwitchWorkspace(ctx context.Context, caller Caller, id int64, workspace string) error {
-	if err := caller.Require(AccountManage); err != nil {
+	if err := caller.requireAccount(); err != nil {
 		return err
 	}
 	in, err := s.membership(ctx, caller.AccountID, workspace)
@@ -77,7 +86,7 @@ func (s *Service) SwitchWorkspace(ctx context.Context, caller Caller, id int64, 
 
 // EndSession revokes one of the caller's account's sessions.
 func (s *Service) EndSession(ctx context.Context, caller Caller, id int64) error {
-	if err := caller.Require(AccountManage); err != nil {
+	if err := caller.requireAccount(); err != nil {
 		return err
 	}
 	return models.Touched(s.db.WithContext(ctx).Delete(&models.Session{}, "id = ? AND account_id = ?", id, caller.AccountID), ErrSessionNotFound)

@@ -68,7 +68,7 @@ func (s *Service) membership(ctx context.Context, accountID int64, workspace str
 
 // Workspaces lists those that the caller's account is in.
 func (s *Service) Workspaces(ctx context.Context, caller Caller) (all []Membership, err error) {
-	if err := caller.Require(AccountManage); err != nil {
+	if err := caller.requireAccount(); err != nil {
 		return nil, err
 	}
 	err = s.memberships(ctx).Where("m.account_id = ?", caller.AccountID).Order("w.slug").Scan(&all).Error
