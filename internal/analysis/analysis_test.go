@@ -151,7 +151,7 @@ func TestFeatures(t *testing.T) {
 	}{
 		{"the boundary layers", "a boundary-layer", 1},
 		{"the boundary layer", "boundary, layer", 0},
-		{"ask Ada", "with Ada", 1},
+		{"visit Oslo", "near Oslo", 1},
 		{"Water is wet", "Water and ice", 0},
 		{"see ERR_42", "ERR_42 is bad", 1},
 		{"Keys are kept in the vault.", "First. keys are kept in the vaults", 1},

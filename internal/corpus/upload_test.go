@@ -35,11 +35,11 @@ func sendFiles(t *testing.T, c *testbed.Collection, files, fields map[string]str
 func TestEveryFormatGivesTheDigestThatAClientCanCompute(t *testing.T) {
 	t.Parallel()
 	api := testbed.Start(t).Account()
-	want := digest(`{"entities":["Ada"],"metadata":{"n":9007199254740993,"team":"a"},"text":"Grüße <b>\nzwei","title":"T","uri":"/7"}`)
+	want := digest(`{"entities":["Oslo"],"metadata":{"n":9007199254740993,"team":"a"},"text":"Grüße <b>\nzwei","title":"T","uri":"/7"}`)
 	for mediaType, body := range map[string]string{
-		"application/json":     `{"documents":[{"_id":7,"title":"T","text":"Gr\u00fcße <b>\nzwei","entities":["Ada"],"url":"/7","team":"a","note":null,"metadata":{ "n":9007199254740993}}]}`,
-		"application/x-ndjson": "\n" + `{"id":7,"title":"T","text":"Grüße <b>\nzwei","entities":["Ada"],"uri":"/7","team":"a","n":9007199254740993}` + "\r\n",
-		"text/csv":             "\ufeffID;Title;Text;Entities;URL;Team;metadata\r\n7;T;\"Grüße <b>\nzwei\";Ada;/7;a;\"{\"\"n\"\":9007199254740993}\"\r\n",
+		"application/json":     `{"documents":[{"_id":7,"title":"T","text":"Gr\u00fcße <b>\nzwei","entities":["Oslo"],"url":"/7","team":"a","note":null,"metadata":{ "n":9007199254740993}}]}`,
+		"application/x-ndjson": "\n" + `{"id":7,"title":"T","text":"Grüße <b>\nzwei","entities":["Oslo"],"uri":"/7","team":"a","n":9007199254740993}` + "\r\n",
+		"text/csv":             "\ufeffID;Title;Text;Entities;URL;Team;metadata\r\n7;T;\"Grüße <b>\nzwei\";Oslo;/7;a;\"{\"\"n\"\":9007199254740993}\"\r\n",
 	} {
 		c := api.Collection()
 		c.Post(c.Path+"/documents", body, "Content-Type", mediaType).Want(200).Has(M{"received": 1, "changed": 1})

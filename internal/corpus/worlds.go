@@ -153,19 +153,24 @@ func (s *Service) Changes(ctx context.Context, caller access.Caller, slug string
 		return Changes{}, err
 	}
 	db := s.db.WithContext(ctx)
-	read := func(version int) ([]Entry, error) {
+	// An entry that both Worlds hold is no change, and stays in Postgres.
+	readOnlyIn := func(version, other int) ([]Entry, error) {
 		if _, err := World(db, collection.ID, version); err != nil {
 			return nil, err
 		}
-		return Entries(db, collection.ID, version)
+		return models.QuerySet(db, entryFields, entryColumns+entriesOf(version)+` AND NOT (since <= $3::bigint AND until > $3) ORDER BY document_id`,
+			collection.ID, version, other)
 	}
-	after, err := read(to)
-	if err == nil && from == 0 {
-		err = db.Raw(`SELECT coalesce(max(version), 0) FROM worlds WHERE collection_id = ? AND version < ?`, collection.ID, to).Scan(&from).Error
+	if from == 0 {
+		err = db.Raw(`SELECT coalesce(max(version), 0) FROM worlds WHERE collection_id = ? AND version < ?::bigint`, collection.ID, to).Scan(&from).Error
+		if err != nil {
+			return Changes{}, err
+		}
 	}
+	after, err := readOnlyIn(to, from)
 	var before []Entry
 	if err == nil && from != 0 {
-		before, err = read(from)
+		before, err = readOnlyIn(from, to)
 	}
 	d := compare(before, after)
 	return Changes{From: from, To: to, Added: documentIDs(d.added), Changed: documentIDs(d.changed), Removed: documentIDs(d.removed)}, err
