@@ -27,49 +27,48 @@ func (s *console) datasetPages() []page {
 	}
 }
 
+func datasetAPI(d catalog.Dataset) string {
+	return fmt.Sprintf("/api/v1/projects/%s/%s/datasets/%d", d.Owner, d.Project, d.ID)
+}
+
 // datasetChoice is a dataset in a menu.
 type datasetChoice struct {
-	ID        int64
-	Name      string
-	Project   project
-	Preferred bool
+	ID                 int64
+	Name, Project, API string
+	Preferred          bool
 }
 
-// API is the dataset's address in the API.
-func (d datasetChoice) API() string { return datasetAPI(d.Project.Owner, d.Project.Slug, d.ID) }
-
-func datasetAPI(owner, project string, id int64) string {
-	return fmt.Sprintf("/api/v1/projects/%s/%s/datasets/%d", owner, project, id)
+// offerDatasets gives the template the caller's datasets, and returns the id of the preferred one, or else of the first, or 0.
+func (s *console) offerDatasets(v *visit, preferredID string) (id int64, err error) {
+	own, err := s.Catalog.OwnDatasets(v.ctx, v.caller)
+	preferred := max(slices.IndexFunc(own, func(d catalog.Dataset) bool { return strconv.FormatInt(d.ID, 10) == preferredID }), 0)
+	choices := make([]datasetChoice, len(own))
+	for i, d := range own {
+		choices[i] = datasetChoice{ID: d.ID, Name: d.Name, Project: d.Project, API: datasetAPI(d), Preferred: i == preferred}
+	}
+	if v.data["Datasets"] = choices; len(own) == 0 {
+		return 0, err
+	}
+	return own[preferred].ID, err
 }
 
-// offerDatasets gives the template the caller's datasets, and returns the preferred one, or else the first, or nil.
-func (s *console) offerDatasets(v *visit, preferredID string) (*datasetChoice, error) {
-	projects, err := s.ownProjects(v)
-	var all []datasetChoice
-	preferred := 0
-	for _, p := range projects {
-		for _, d := range p.Datasets {
-			if strconv.FormatInt(d.ID, 10) == preferredID {
-				preferred = len(all)
-			}
-			all = append(all, datasetChoice{ID: d.ID, Name: d.Name, Project: p})
-		}
+// offerModels gives the template the models of a dataset's project.
+func (s *console) offerModels(v *visit, dataset catalog.Dataset) error {
+	project, err := s.Catalog.Project(v.ctx, v.caller, dataset.Owner, dataset.Project)
+	if err == nil {
+		v.data["Models"], err = s.Catalog.Models(v.ctx, project)
 	}
-	if v.data["Datasets"] = all; len(all) == 0 {
-		return nil, err
-	}
-	all[preferred].Preferred = true
-	return &all[preferred], nil
+	return err
 }
 
 // toDataset leads to a page of the dataset last seen, if the caller has any.
 func (s *console) toDataset(subpage string) loader {
 	return func(v *visit) error {
 		last, err := s.offerDatasets(v, v.recall("dataset"))
-		if last == nil {
+		if err != nil || last == 0 {
 			return err
 		}
-		return v.redirect(fmt.Sprintf("/datasets/%d%s", last.ID, subpage))
+		return v.redirect(fmt.Sprintf("/datasets/%d%s", last, subpage))
 	}
 }
 
@@ -83,11 +82,11 @@ func (s *console) inDataset(load datasetLoader) loader {
 			return err
 		}
 		id := strconv.FormatInt(dataset.ID, 10)
-		if v.data["Choice"], err = s.offerDatasets(v, id); err != nil {
+		if _, err := s.offerDatasets(v, id); err != nil {
 			return err
 		}
 		v.remember("dataset", id)
-		v.data["Dataset"], v.data["API"], v.data["Home"] = dataset, datasetAPI(dataset.Owner, dataset.Project, dataset.ID), "/datasets/"+id
+		v.data["Dataset"], v.data["API"], v.data["Home"] = dataset, datasetAPI(dataset), "/datasets/"+id
 		return load(v, dataset)
 	}
 }

@@ -40,6 +40,9 @@ func (s *console) events(v *visit, dataset catalog.Dataset) (err error) {
 	if v.data["Events"], err = s.listEvents(v, dataset); err != nil {
 		return err
 	}
+	if err := s.offerModels(v, dataset); err != nil {
+		return err
+	}
 	v.data["Origin"] = s.origin(v)
 	v.data["Settings"], err = s.Feedback.Settings(v.ctx, dataset)
 	return err

@@ -44,6 +44,9 @@ func (s *console) reorderings(v *visit, dataset catalog.Dataset) (err error) {
 	if err := v.query.Err(); err != nil {
 		return err
 	}
+	if err := s.offerModels(v, dataset); err != nil {
+		return err
+	}
 	v.data["List"], err = s.Learn.Reorderings(v.ctx, dataset, cursor, listLength)
 	return err
 }

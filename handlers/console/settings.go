@@ -41,7 +41,7 @@ type project struct {
 	Models   []catalog.Revision
 }
 
-// ownProjects are those of the caller's own workspace, whichever it is in now.
+// ownProjects are those of the caller's own workspace, whichever it is in now, with all that they hold.
 func (s *console) ownProjects(v *visit) ([]project, error) {
 	found, err := s.Catalog.Projects(v.ctx, v.caller)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *console) operators(v *visit) (err error) {
 	} else if err != nil {
 		return err
 	}
-	v.data["Dataset"], v.data["API"] = dataset, datasetAPI(dataset.Owner, dataset.Project, dataset.ID)
+	v.data["Dataset"], v.data["API"] = dataset, datasetAPI(dataset)
 	v.data["Settings"], err = s.Feedback.Settings(v.ctx, dataset)
 	return err
 }
