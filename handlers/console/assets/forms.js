@@ -19,7 +19,7 @@ import { pause, refresh, say, sayNext } from "./page.js";
 const trimmed = (items) => items.map((item) => item.trim()).filter(Boolean);
 
 /** An item of a list with commas between: a JSON string, which may hold one, or else all up to the next. */
-const listItem = /\s*("(?:[^"\\\0-\x1f]|\\["\\bfnrt]|\\u[\da-f]{4})*")\s*(?=,|$)|[^,]+/g;
+const listItem = /\s*("(?:[ !#-[\]-\uffff]|\\["\\bfnrt]|\\u[\da-f]{4})*")\s*(?=,|$)|[^,]+/g;
 
 /** A reader's undefined leaves the field out. */
 const readers = {
