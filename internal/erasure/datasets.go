@@ -53,7 +53,7 @@ type DatasetRequest struct {
 	NotBefore    wire.Field[string] `json:"not_before"`
 	DryRun       wire.Field[bool]   `json:"dry_run"`
 
-	Unknown jsontext.Value `json:",embed"`
+	Unknown jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option of the JSON library
 }
 
 // check refuses null conditions and unknown members: passing over a misspelt dry_run or condition would erase more than was meant.
