@@ -105,7 +105,7 @@ paths:
       operationId: createDataset
       tags: [Projects]
       summary: Make a dataset
-      description: Needs account:manage.
+      description: Needs account:manage. A workspace holds at most 1,000; one more is a 409 dataset_limit_reached.
       requestBody:
         required: true
         content:

@@ -82,3 +82,15 @@ func TestACollectionKeepsItsModelAndProject(t *testing.T) {
 	api.Delete("/api/v1/collections/manual").Want(204)
 	api.Delete(api.ProjectPath()).Want(204)
 }
+
+func TestAWorkspaceHoldsABoundedNumberOfDatasets(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t)
+	api := bed.Account()
+	stores.Must(t, bed.DB.Exec(`INSERT INTO datasets (project_id, name) SELECT project_id, name FROM datasets, generate_series(3, 1000) WHERE id = ?`, api.DatasetID).Error)
+	api.Post(api.ProjectPath()+"/datasets", M{"name": "last"}).Want(201)
+	api.Post(api.ProjectPath()+"/datasets", M{"name": "over"}).Want(409, "dataset_limit_reached")
+	api.Post("/api/v1/projects", M{"slug": "over"}).Want(409, "dataset_limit_reached")
+	api.Get("/api/v1/projects").Want(200).Has(M{"data.*.slug": []string{"default"}})
+	bed.Account().Post("/api/v1/projects", M{"slug": "apart"}).Want(201)
+}

@@ -14,7 +14,11 @@ import (
 	"rankloop/models"
 )
 
-const maxDatasetNameBytes = 128
+const (
+	maxDatasetNameBytes = 128
+	// maxDatasets, in a workspace, bounds what its events and pairs can store: only an operator raises a dataset's own limits.
+	maxDatasets = 1000
+)
 
 // Refusals.
 var (
@@ -22,6 +26,8 @@ var (
 	ErrDatasetNotFound     = fault.New(http.StatusNotFound, "retrieval_dataset_not_found", "You own no such dataset.")
 	ErrFeedbackUnavailable = fault.New(http.StatusConflict, "retrieval_feedback_unavailable",
 		"The project lacks the capability "+SearchFeedback+". What it has stored is kept.")
+	ErrTooManyDatasets = fault.New(http.StatusConflict, "dataset_limit_reached",
+		"A workspace holds at most "+strconv.Itoa(maxDatasets)+" datasets, and each project comes with one. Delete one first.")
 )
 
 // DatasetRef names a dataset. Owner and Project are empty where a request gives only the id.
@@ -143,12 +149,22 @@ func (s *Service) CreateDataset(ctx context.Context, caller access.Caller, proje
 	if err := problems.Err(); err != nil {
 		return DatasetEntry{}, err
 	}
-	row, err := createDataset(s.db.WithContext(ctx), project.ID, name)
+	var row models.Dataset
+	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		row, err = createDataset(tx, project.WorkspaceID, project.ID, name)
+		return err
+	})
 	return entry(row), err
 }
 
-func createDataset(tx *gorm.DB, projectID int64, name string) (row models.Dataset, err error) {
-	err = tx.Raw("INSERT INTO datasets (project_id, name) VALUES (?, ?) RETURNING *", projectID, name).Scan(&row).Error
+func createDataset(tx *gorm.DB, workspaceID, projectID int64, name string) (row models.Dataset, err error) {
+	// One at a time keeps the count exact.
+	if err := tx.Exec("SELECT FROM workspaces WHERE id = ? FOR NO KEY UPDATE", workspaceID).Error; err != nil {
+		return row, err
+	}
+	err = models.Touched(tx.Raw(`INSERT INTO datasets (project_id, name) SELECT ?, ?
+		WHERE (SELECT count(*) FROM datasets d JOIN projects p ON p.id = d.project_id WHERE p.workspace_id = ?) < ? RETURNING *`,
+		projectID, name, workspaceID, maxDatasets).Scan(&row), ErrTooManyDatasets)
 	return row, err
 }
 

@@ -81,7 +81,7 @@ func (s *Service) createProject(ctx context.Context, workspaceID int64, slug str
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
-		if _, err := createDataset(tx, row.ID, Default); err != nil {
+		if _, err := createDataset(tx, workspaceID, row.ID, Default); err != nil {
 			return err
 		}
 		return createModel(tx, row.ID, Default, Default)
