@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"bytes"
 	"errors"
 	"flag"
 	"net/url"
@@ -109,7 +108,7 @@ func opensIndex(t *testing.T, dir string) {
 	file, err := os.ReadFile(filepath.Join(dir, "manual.index"))
 	stores.Must(t, err)
 	opened, err := index.Open(file)
-	stores.Must(t, errors.Join(err, index.Verify(bytes.NewReader(file))))
+	stores.Must(t, err)
 	if info := opened.Info(); info.Vectors != 3 || opened.Region(1).Text != refunds || opened.Document(opened.DocumentOf(1)).ID != "refunds" {
 		t.Errorf("it holds %+v, with %+v", info, opened.Region(1))
 	}

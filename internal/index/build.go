@@ -217,9 +217,5 @@ func (w *writer) finish(ctx context.Context) error {
 	}
 	w.out.put(encoded)
 	w.out.put(le.AppendUint32(le.AppendUint32(nil, uint32(len(encoded))), crc32.Checksum(encoded, castagnoli)))
-	if err := w.out.Flush(); err != nil {
-		return err
-	}
-	w.out.put(le.AppendUint32(nil, w.out.sink.sum))
 	return w.out.Flush()
 }

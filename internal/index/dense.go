@@ -84,18 +84,12 @@ func (ix *Index) Vectors(region int) (windows [][]float32) {
 const cosineScale = 1 << 29
 
 // Dense ranks regions by the cosine of their nearest window with a query's vector.
-// Each of the given matches stands in for its region's stored vectors.
-func (ix *Index) Dense(scope Scope, query []float32, given []Match) ([]Match, error) {
+func (ix *Index) Dense(scope Scope, query []float32) ([]Match, error) {
 	if ix.vectors.store == nil {
 		return nil, nil
 	}
 	best := ix.newCollector(scope)
-	offer := func(region int, cosine float64) { best.offer(region, uint32((cosine+2)*cosineScale)) }
 	rows := ix.admittedRows(scope)
-	for _, m := range given {
-		rows.remove(ix.rowsOf(m.Region, m.Region+1))
-		offer(m.Region, m.Score)
-	}
 
 	// Several rows may be of one region or document, so a search can fall short. The next leaves out all that was seen.
 	units := ix.info.Regions
@@ -120,7 +114,7 @@ func (ix *Index) Dense(scope Scope, query []float32, given []Match) ([]Match, er
 			if _, ok := seen[first]; !ok {
 				seen[first] = struct{}{}
 				spans = append(spans, [2]int{first, end})
-				offer(region, float64(hit.Score))
+				best.offer(region, uint32((float64(hit.Score)+2)*cosineScale))
 			}
 		}
 		if len(hits) < k || len(seen) >= scope.Depth || k > ix.info.Vectors {

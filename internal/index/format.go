@@ -31,7 +31,7 @@ var (
 const (
 	magic       = "RANKLOOP"
 	alignment   = 64 // of each section, for vector loads
-	trailerSize = 12 // the contents' length and checksum, then the file's checksum
+	trailerSize = 8  // the contents' length and checksum
 )
 
 // Info describes an index.
@@ -75,42 +75,24 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// Verify reads a whole index file and checks its checksum. It takes a reader, not the mapping,
-// so that checking a large index does not make all of it resident.
-func Verify(r io.Reader) error {
-	// Any bytes followed by their own CRC-32C have this CRC-32C.
-	const residue = 0x48674bc7
-	sum := crc32.New(castagnoli)
-	size, err := io.Copy(sum, r)
-	if err != nil {
-		return err
-	}
-	if size < int64(len(magic)+trailerSize) || sum.Sum32() != residue {
-		return ErrCorrupt
-	}
-	return nil
-}
-
-// output counts and checksums what is written. Its first error sticks, and Flush returns it.
+// output counts what is written. Its first error sticks, and Flush returns it.
 type output struct {
 	*bufio.Writer
-	sink summingWriter
+	sink countingWriter
 }
 
-type summingWriter struct {
+type countingWriter struct {
 	w    io.Writer
 	size uint64
-	sum  uint32
 }
 
-func (s *summingWriter) Write(p []byte) (int, error) {
-	s.size += uint64(len(p))
-	s.sum = crc32.Update(s.sum, castagnoli, p)
-	return s.w.Write(p)
+func (c *countingWriter) Write(p []byte) (int, error) {
+	c.size += uint64(len(p))
+	return c.w.Write(p)
 }
 
 func newOutput(w io.Writer) *output {
-	o := &output{sink: summingWriter{w: w}}
+	o := &output{sink: countingWriter{w: w}}
 	o.Writer = bufio.NewWriterSize(&o.sink, 256<<10)
 	return o
 }

@@ -29,7 +29,7 @@ var readerPools sync.Map
 
 // Open reads the table of contents and nothing more, so data is best memory-mapped. It must stay unchanged while
 // the index, or a Query or Scope of it, is in use; whatever else the index returns is a copy.
-// Damage that Open cannot see gives wrong results, never a panic: check a file once with Verify.
+// Damage that Open cannot see gives wrong results, never a panic: check a file's digest first.
 func Open(data []byte) (*Index, error) {
 	if len(data) < len(magic)+trailerSize || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, ErrCorrupt

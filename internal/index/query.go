@@ -106,9 +106,9 @@ func (q *Query) Weights() map[analysis.Term]float64 {
 	return weights
 }
 
-// Lexical ranks regions by BM25, of the region and of its document. Boosts are added to their regions' scores before the cut.
-func (q *Query) Lexical(scope Scope, boosts []Match) []Match {
-	return q.ix.score(q.clauses, boosts, scope)
+// Lexical ranks regions by BM25, of the region and of its document.
+func (q *Query) Lexical(scope Scope) []Match {
+	return q.ix.score(q.clauses, scope)
 }
 
 // Highlights returns the ascending, disjoint byte ranges of a region's text that match the query.

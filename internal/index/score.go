@@ -36,16 +36,13 @@ func accumulate(scores []uint32, list postings, weight uint32) {
 	}
 }
 
-// score ranks the regions that a clause or a boost names, one term at a time. Clauses should come rarest first.
-func (ix *Index) score(clauses []clause, boosts []Match, scope Scope) []Match {
+// score ranks the regions that a clause names, one term at a time. Clauses should come rarest first.
+func (ix *Index) score(clauses []clause, scope Scope) []Match {
 	a, _ := ix.accumulators.Get().(*accumulator)
 	for _, c := range clauses {
 		weight := max(1, uint32(math.Round(c.weight*weightScale)))
 		accumulate(a.regions, c.regions, weight)
 		accumulate(a.documents, c.documents, weight)
-	}
-	for _, boost := range boosts {
-		a.regions[boost.Region] += uint32(max(0, boost.Score) * scoreScale)
 	}
 
 	// Documents go first, each with all its regions. What is left then scores by itself alone,
@@ -55,9 +52,6 @@ func (ix *Index) score(clauses []clause, boosts []Match, scope Scope) []Match {
 		for i := range c.documents.len() {
 			ix.collectDocument(a, best, c.documents.at(i)>>8)
 		}
-	}
-	for _, boost := range boosts {
-		best.drain(a.regions, boost.Region)
 	}
 	for _, c := range clauses {
 		for list := c.regions; len(list) >= 4; list = list[4:] {

@@ -52,7 +52,7 @@ func (c trial) agrees(t *rapid.T, got []Match, tolerance float64, score func(Doc
 	for _, d := range c.documents {
 		var own []Match
 		for _, r := range d.Regions {
-			if s, ok := score(d, r); ok && c.Admits(d) {
+			if s, ok := score(d, r); ok && c.admits(d) {
 				own, scores[ordinal] = append(own, Match{ordinal, s}), s
 			}
 			ordinal++
@@ -99,7 +99,7 @@ func TestLexicalAgreesWithPlainBM25(t *testing.T) {
 			}
 			return score
 		}
-		c.agrees(t, c.ix.Query(strings.Join(query, " ")).Lexical(c.scope, nil), tolerance, func(d Document, r Region) (float64, bool) {
+		c.agrees(t, c.ix.Query(strings.Join(query, " ")).Lexical(c.scope), tolerance, func(d Document, r Region) (float64, bool) {
 			var whole []string
 			for _, r := range d.Regions {
 				whole = append(whole, strings.Fields(r.Text)...)
@@ -117,7 +117,7 @@ func TestDenseAgreesWithPlainCosines(t *testing.T) {
 		}
 		query := randomVector(c.random)
 		vec.Normalize(query)
-		got, err := c.ix.Dense(c.scope, query, nil)
+		got, err := c.ix.Dense(c.scope, query)
 		must(t, err)
 		c.agrees(t, got, 0.02, func(_ Document, r Region) (float64, bool) {
 			best := -1.0
@@ -184,21 +184,6 @@ func TestStructureFollowsEntitiesAndClaims(t *testing.T) {
 	}
 }
 
-func TestOverlaysChangeScoresWithinTheScope(t *testing.T) {
-	documents := []Document{document("a", "word"), document("b", "other"), document("c", "other")}
-	for i, v := range [][]float32{{1, 0}, {0, 1}, {0, 1}} {
-		documents[i].Regions[0].Vectors = [][]float32{v}
-	}
-	ix := open(t, documents...)
-	scope := ix.Scope(10, false, Filter{}, []string{"c"})
-	lexical := ix.Query("word").Lexical(scope, []Match{{1, 5}, {2, 9}})
-	dense, err := ix.Dense(scope, []float32{1, 0}, []Match{{0, -0.5}, {2, 1}})
-	must(t, err)
-	if ix.documentIDs(lexical) != "b a" || ix.documentIDs(dense) != "b a" {
-		t.Errorf("lexical %v, dense %v", lexical, dense)
-	}
-}
-
 func TestFilters(t *testing.T) {
 	long := strings.Repeat("x", 200)
 	var documents []Document
@@ -222,7 +207,7 @@ func TestFilters(t *testing.T) {
 	} {
 		parsed, err := ParseFilter([]byte(filter))
 		must(t, err)
-		if got := ix.documentIDs(ix.Query("word").Lexical(ix.Scope(10, false, parsed, nil), nil)); got != want {
+		if got := ix.documentIDs(ix.Query("word").Lexical(ix.Scope(10, false, parsed, nil))); got != want {
 			t.Errorf("%s admits %q; want %q", filter, got, want)
 		}
 	}

@@ -53,7 +53,7 @@ func (q *Query) Structure(scope Scope, seeds []int) []Match {
 	}
 	clauses = q.ix.appendStrongest(clauses, r, features, seedFeatures)
 	clauses = q.ix.appendStrongest(clauses, r, words, seedWords)
-	return q.ix.score(clauses, nil, scope)
+	return q.ix.score(clauses, scope)
 }
 
 func (r *reader) weigh(weights map[analysis.Term]float64, terms []analysis.Term, weight float64) {

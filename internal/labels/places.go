@@ -80,7 +80,7 @@ func (p *Places) find(text string) Keys {
 		return keys
 	}
 	wanted, document := wordPairs(text), -1
-	for _, match := range p.index.Query(text).Lexical(p.index.Scope(lookDepth, false, index.Filter{}, nil), nil) {
+	for _, match := range p.index.Query(text).Lexical(p.index.Scope(lookDepth, false, index.Filter{}, nil)) {
 		// One document has it. Others that come close, such as pages from one template, are not what was reviewed.
 		if document >= 0 && p.index.DocumentOf(match.Region) != document {
 			continue

@@ -148,12 +148,6 @@ func (s *Service) Stream(ctx context.Context, datasetID int64) iter.Seq2[Pair, e
 	})
 }
 
-// Changes is a number that rises whenever a pair's text comes, goes or changes. db may be a transaction.
-func Changes(db *gorm.DB, datasetID int64) (changes int64, err error) {
-	err = models.Touched(db.Raw("SELECT pair_changes FROM datasets WHERE id = ?", datasetID).Scan(&changes), catalog.ErrDatasetNotFound)
-	return changes, err
-}
-
 // Existing is those of the ids whose pairs have not been deleted.
 func Existing(db *gorm.DB, datasetID int64, ids []int64) (existing []int64, err error) {
 	if len(ids) > 0 {

@@ -57,7 +57,7 @@ func (s *search) dense(ctx context.Context) ([]index.Match, error) {
 		return nil, err
 	}
 	defer timed(&s.Timings.Dense)()
-	matches, err := s.Index.Dense(s.scope, vector, nil)
+	matches, err := s.Index.Dense(s.scope, vector)
 	if err != nil {
 		return nil, inference.Fail(inference.ErrBadReply, "the embedder's vector does not fit the index", err)
 	}

@@ -140,7 +140,7 @@ func (s *search) lexical() []index.Match {
 		return nil
 	}
 	defer timed(&s.Timings.Lexical)()
-	return s.query.Lexical(s.scope, nil)
+	return s.query.Lexical(s.scope)
 }
 
 func (s *search) hit(c Candidate) Hit {
