@@ -14,7 +14,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
-	"rankloop/internal/local"
+	"rankloop/internal/config"
 	"rankloop/internal/testbed"
 	"rankloop/internal/testbed/stores"
 )
@@ -193,7 +193,7 @@ func TestShellExamples(t *testing.T) {
 var indentedObject = regexp.MustCompile(`(?ms)^\{$.*?^\}$`)
 
 // printedAccount finds what `account create` printed, among lines of log.
-func printedAccount(t *testing.T, output string) (account local.Credentials) {
+func printedAccount(t *testing.T, output string) (account config.Credentials) {
 	stores.Must(t, json.Unmarshal([]byte(indentedObject.FindString(output)), &account))
 	return account
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"rankloop/internal/config"
 	"rankloop/internal/local"
 	"rankloop/internal/testbed"
 	"rankloop/internal/testbed/stores"
@@ -74,11 +75,11 @@ func (s *shell) export(variables ...string) *shell {
 }
 
 // signIn sets the variables that the manual's examples read.
-func (s *shell) signIn(c local.Credentials) *shell {
+func (s *shell) signIn(c config.Credentials) *shell {
 	return s.export("RANKLOOP_URL="+c.URL, "RANKLOOP_API_KEY="+c.APIKey, "OWNER="+c.Account, "PROJECT="+c.Project, fmt.Sprint("DATASET=", c.DatasetID))
 }
 
-func (s *shell) as(c *testbed.Client) *shell { return s.signIn(local.Credentials(c.Credentials)) }
+func (s *shell) as(c *testbed.Client) *shell { return s.signIn(config.Credentials(c.Credentials)) }
 
 func (s *shell) command(script string) *exec.Cmd {
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script) //nolint:noctx // servers are stopped by a signal, in a cleanup
@@ -165,7 +166,7 @@ func (s *shell) up() *running {
 	return s.start("exec rankloop up", welcome)
 }
 
-func (s *shell) credentials() local.Credentials {
+func (s *shell) credentials() config.Credentials {
 	s.t.Helper()
 	credentials, err := local.ReadCredentials(s.data)
 	stores.Must(s.t, err)

@@ -44,7 +44,7 @@ func main() {
 	})
 }
 
-func show(credentials app.Credentials, err error) error {
+func show(credentials config.Credentials, err error) error {
 	if err != nil {
 		return err
 	}

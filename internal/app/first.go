@@ -5,43 +5,26 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2"
 
 	"rankloop/internal/access"
 	"rankloop/internal/catalog"
+	"rankloop/internal/config"
 )
 
 const firstAccount = "operator"
 
-// Credentials are all that a new account needs to sign in, search and report.
-type Credentials struct {
-	URL       string `json:"url,omitzero"`
-	Account   string `json:"account"`
-	Password  string `json:"password"`
-	APIKey    string `json:"api_key,omitzero"`
-	Project   string `json:"project,omitzero"`
-	DatasetID int64  `json:"dataset_id,omitzero"`
-	Model     string `json:"model,omitzero"`
-}
-
-// Print writes them as JSON that people can read.
-func (c Credentials) Print(w io.Writer) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), c)
-}
-
 func newPassword() string { return strings.ToLower(rand.Text()) }
 
 // CreateAccount makes an account with a random password and a first project.
-func (a *App) CreateAccount(ctx context.Context, slug string, operator bool) (Credentials, error) {
-	made := Credentials{Account: slug, Password: newPassword(), Model: catalog.Default}
+func (a *App) CreateAccount(ctx context.Context, slug string, operator bool) (config.Credentials, error) {
+	made := config.Credentials{Account: slug, Password: newPassword(), Model: catalog.Default}
 	var err error
 	if made.APIKey, err = a.Access.Register(ctx, access.NewAccount{Slug: slug, Password: made.Password, Operator: operator}); err != nil {
 		return made, err
@@ -63,8 +46,8 @@ func (a *App) CreateAccount(ctx context.Context, slug string, operator bool) (Cr
 }
 
 // ResetPassword gives an account a new random password.
-func (a *App) ResetPassword(ctx context.Context, slug string) (Credentials, error) {
-	reset := Credentials{Account: slug, Password: newPassword()}
+func (a *App) ResetPassword(ctx context.Context, slug string) (config.Credentials, error) {
+	reset := config.Credentials{Account: slug, Password: newPassword()}
 	return reset, a.Access.ResetPassword(ctx, slug, reset.Password)
 }
 
@@ -87,7 +70,7 @@ func (a *App) KeepCredentials(ctx context.Context, path, url string) error {
 		return fmt.Errorf("RANKLOOP_CREDENTIALS_FILE: %w", err)
 	}
 	defer func() { _ = file.Cleanup() }()
-	var credentials Credentials
+	var credentials config.Credentials
 	if empty {
 		credentials, err = a.CreateAccount(ctx, firstAccount, true)
 	} else {

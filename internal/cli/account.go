@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"rankloop/internal/config"
 	"rankloop/internal/local"
 )
 
@@ -73,7 +74,7 @@ func (f onDatabase) account(ctx context.Context, s *session, args ...string) err
 	if _, err := s.out.Write(printed); err != nil {
 		return err
 	}
-	var credentials local.Credentials
+	var credentials config.Credentials
 	if err := json.Unmarshal(printed, &credentials); err != nil {
 		return err
 	}

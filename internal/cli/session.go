@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	rankloop "rankloop/clients/go"
+	"rankloop/internal/config"
 	"rankloop/internal/local"
 )
 
@@ -23,7 +24,7 @@ type session struct {
 	out, err io.Writer
 	api      *rankloop.Client
 	// saved is zero unless the server was found through the data folder.
-	saved local.Credentials
+	saved config.Credentials
 }
 
 func (s *session) dataFolder() string { return cmp.Or(s.Data, local.DefaultFolder()) }

@@ -1,5 +1,5 @@
 // Package config reads settings from the environment. A package with settings
-// of its own declares them as a struct with env tags.
+// of its own declares them as a struct with env tags. It also has the credentials that a server hands out.
 package config
 
 import (

@@ -5,28 +5,19 @@ import (
 	"os"
 	"path/filepath"
 
+	"rankloop/internal/config"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2"
 )
 
-// Credentials are the operator's, as the API server wrote them.
-type Credentials struct {
-	URL       string `json:"url"`
-	Account   string `json:"account"`
-	Password  string `json:"password"`
-	APIKey    string `json:"api_key"`
-	Project   string `json:"project"`
-	DatasetID int64  `json:"dataset_id"`
-	Model     string `json:"model"`
-}
-
 // CredentialsPath is where the data folder dir keeps its Credentials.
 func CredentialsPath(dir string) string { return filepath.Join(dir, "credentials.json") }
 
 // ReadCredentials reads the data folder's Credentials.
-func ReadCredentials(dir string) (Credentials, error) {
-	var c Credentials
+func ReadCredentials(dir string) (config.Credentials, error) {
+	var c config.Credentials
 	data, err := os.ReadFile(CredentialsPath(dir))
 	if err != nil {
 		return c, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"rankloop/internal/app"
+	"rankloop/internal/config"
 	"rankloop/internal/testbed/stores"
 )
 
@@ -18,7 +18,7 @@ type M = map[string]any
 
 // Client calls the API as one account. It is safe for concurrent use.
 type Client struct {
-	app.Credentials
+	config.Credentials
 	// Cookie, if set, is a session's.
 	Cookie *http.Cookie
 	t      testing.TB
