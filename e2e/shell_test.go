@@ -79,7 +79,7 @@ func (s *shell) signIn(c config.Credentials) *shell {
 	return s.export("RANKLOOP_URL="+c.URL, "RANKLOOP_API_KEY="+c.APIKey, "OWNER="+c.Account, "PROJECT="+c.Project, fmt.Sprint("DATASET=", c.DatasetID))
 }
 
-func (s *shell) as(c *testbed.Client) *shell { return s.signIn(config.Credentials(c.Credentials)) }
+func (s *shell) as(c *testbed.Client) *shell { return s.signIn(c.Credentials) }
 
 func (s *shell) command(script string) *exec.Cmd {
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script) //nolint:noctx // servers are stopped by a signal, in a cleanup
