@@ -121,7 +121,7 @@ func (s *search) retrieve(ctx context.Context) {
 
 // together runs both, and has either's panic, or fault in a mapped index, reach the caller instead of ending the process.
 func together(first, second func()) {
-	ended := make(chan any)
+	ended := make(chan any, 1)
 	go func() {
 		defer func() { ended <- recover() }()
 		debug.SetPanicOnFault(true)
