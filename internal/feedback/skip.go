@@ -79,15 +79,16 @@ type Skips struct {
 // SkipMany skips the chosen events, and returns how many they were.
 func (s *Service) SkipMany(ctx context.Context, dataset catalog.Dataset, skips Skips) (int, error) {
 	var problems fault.Problems
-	conditions, args := "", []any{dataset.ID, skips.EventIDs.Value, int64(0)}
+	conditions, args := "dataset_id = $1 AND $2::text[] IS NULL", []any{dataset.ID, skips.EventIDs.Value, int64(0)}
 	if loc := fault.Body("event_ids"); skips.EventIDs.Optional(&problems, loc) {
 		CheckEventIDs(&problems, loc, skips.EventIDs.Value)
+		conditions = `ctid = ANY(ARRAY(SELECT found.ctid FROM unnest($2::text[]) AS sent(id), ` + models.Found("events", "event_id = sent.id") + `))`
 	}
 	if loc := fault.Body("query"); skips.Query.Optional(&problems, loc) {
 		args[2] = pairs.QueryKey(pairs.CleanText(&problems, loc, skips.Query.Value, pairs.MaxQueryBytes))
 	}
 	if skips.Labelled {
-		conditions = " AND " + labelled
+		conditions += " AND " + labelled
 	}
 	if !skips.EventIDs.Set && !skips.Query.Set && !skips.Labelled {
 		problems.Add(fault.Body(), "missing", "Must have event_ids, query or labelled.")
@@ -99,8 +100,7 @@ func (s *Service) SkipMany(ctx context.Context, dataset catalog.Dataset, skips S
 	err := catalog.WriteDataset(s.db.WithContext(ctx), dataset.ID, func(tx *gorm.DB, _ *models.Dataset) (err error) {
 		keys, err = models.QuerySet(tx, models.Column[int64], `
 			UPDATE events e SET state = 'skipped', revision = revision + 1, decided_at = now()
-			WHERE dataset_id = $1 AND decided_at IS NULL AND ($2::text[] IS NULL OR event_id = ANY($2))
-			  AND ($3::bigint = 0 OR query_key = $3)`+conditions+` RETURNING query_key`, args...)
+			WHERE decided_at IS NULL AND ($3::bigint = 0 OR query_key = $3) AND `+conditions+` RETURNING query_key`, args...)
 		if err != nil {
 			return err
 		}
