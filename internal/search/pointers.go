@@ -22,12 +22,15 @@ type pointers struct {
 	last map[collectionName]compile.Pointer
 }
 
-// with calls use with the pointer as it was at some instant since with was called. It first tries the
-// remembered one while it reads the true one, so use must have no effect but its results, and may be called twice.
-func (p *pointers) with(ctx context.Context, name collectionName, use func(context.Context, compile.Pointer) error) error {
+// with calls use with the pointer as it was at some instant since with was called. With mayGuess it first
+// tries the remembered one while it reads the true one, so use must have no effect but its results, and may be called twice.
+func (p *pointers) with(ctx context.Context, name collectionName, mayGuess bool, use func(context.Context, compile.Pointer) error) error {
 	p.mu.Lock()
 	guess, known := p.last[name]
 	p.mu.Unlock()
+	if !mayGuess {
+		guess, known = compile.Pointer{}, false
+	}
 
 	guessing, wrong := context.WithCancel(ctx)
 	defer wrong()

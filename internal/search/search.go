@@ -107,7 +107,8 @@ func (s *Service) Search(ctx context.Context, caller access.Caller, collection s
 }
 
 func (s *Service) search(ctx context.Context, name collectionName, request pipeline.Request) (used compile.Pointer, found pipeline.Result, err error) {
-	err = s.pointers.with(ctx, name, func(ctx context.Context, pointer compile.Pointer) error {
+	// A reranker may be an outside service, which must not be sent a passage that has just been erased.
+	err = s.pointers.with(ctx, name, !request.Rerank, func(ctx context.Context, pointer compile.Pointer) error {
 		setUp, err := s.Open(ctx, name.workspaceID, pointer)
 		if err != nil {
 			return err
