@@ -206,6 +206,20 @@ func TestLiftsMoveAndAddCandidatesWithinTheScope(t *testing.T) {
 	}
 }
 
+func TestADocumentIsShownByItsKeptRegionAndNotLoweredForAnother(t *testing.T) {
+	p, _ := setUp(t, "en", document("a", "word word", "the kept one"), document("b", "word and many more of other kinds"))
+	request := pipeline.Request{Query: "word", Limit: 9, OnePerDocument: true, Sources: []pipeline.Source{pipeline.Lexical}}
+	for want, overlay := range map[string]lifts{
+		"the kept one": {{Region: 0, Score: -0.5}, {Region: 1, Score: 1}},
+		"word word":    {{Region: 1, Score: -0.5}},
+	} {
+		p.Overlay = overlay
+		if got := search(t, p, request).Hits[0].Region.Text; got != want {
+			t.Errorf("with %v, %q comes first", overlay, got)
+		}
+	}
+}
+
 func TestNoLiftPassesAnIdentifier(t *testing.T) {
 	p, _ := setUp(t, "en", document("a", "ERR_CONN_42 is a timeout"), document("b", "ERR_CONN_43 is a refusal"))
 	p.Overlay = lifts{{Region: 1, Score: 9}}

@@ -54,15 +54,21 @@ func (p *pool) keyOf(region int) int {
 	return region
 }
 
-// lift gives each candidate the largest in size of its lifts.
+// lift gives each candidate the largest in size of its lifts. A document is shown by a region that is lifted
+// surely, unless that has fewer identifiers, and is lowered only for the region that shows it.
 func (p *pool) lift(scope index.Scope, lifts []index.Match) {
 	for _, m := range lifts {
 		if _, listed := p.places[p.keyOf(m.Region)]; !listed && (m.Score <= 0 || !scope.Admits(p.index.DocumentOf(m.Region))) {
 			continue
 		}
-		if c := p.enter(m.Region); math.Abs(m.Score) > math.Abs(c.Lift) {
-			c.Raise(m.Score, p.query)
+		c := p.enter(m.Region)
+		if math.Abs(m.Score) <= math.Abs(c.Lift) || m.Score < 0 && m.Region != c.Region {
+			continue
 		}
+		if m.Score >= sureLift && (!p.query.HasIdentifiers() || p.query.Exact(m.Region) >= c.Exact) {
+			c.Region = m.Region
+		}
+		c.Raise(m.Score, p.query)
 	}
 }
 

@@ -29,7 +29,7 @@ type neighbour struct {
 type neighbourhood struct {
 	examples []neighbour
 	// passages are a source's list, whose scores likenessOf turns into likenesses.
-	// Both are nil while an index with vectors is searched without them, as a margin suits one measure only.
+	// Both are nil for a search without the source that the margin was chosen for: dense, or lexical in an index without vectors.
 	passages   []index.Match
 	likenessOf func(score float64) float64
 }
@@ -49,7 +49,7 @@ func (v view) neighbourhood(found pipeline.Retrieved) (near neighbourhood) {
 		}
 		cosines, _ = v.vectors.Score(found.Vector, rows)
 		near.passages, near.likenessOf = found.Dense, func(cosine float64) float64 { return (cosine - v.unrelated) / (1 - v.unrelated) }
-	case v.index.Info().Vectors == 0:
+	case v.index.Info().Vectors == 0 && found.Lexical != nil:
 		near.passages, near.likenessOf = found.Lexical, func(score float64) float64 { return score / fullScore }
 	}
 	near.examples = make([]neighbour, len(rows))

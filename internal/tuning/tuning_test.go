@@ -59,6 +59,15 @@ func search(t *testing.T, p pipeline.Pipeline, query string) []int {
 	return tuning.Regions(must(p.Search(t.Context(), pipeline.Request{Query: query, Limit: 10}, nil)), 10)
 }
 
+func TestNothingLeadsWithoutItsRivals(t *testing.T) {
+	p := library(t, 200)
+	overlay := must(tuning.NewOverlay(p.Index, []tuning.Example{example(strings.Fields(subject(50))[0]+" "+words(1000, 3), 0)}))
+	request := pipeline.Request{Query: subject(50), Limit: 1, Sources: []pipeline.Source{pipeline.Structure}}
+	if got := tuning.Regions(must(overlay.Tune(p, strongest).Search(t.Context(), request, nil)), 1); got[0]/5 != 10 {
+		t.Errorf("one shared word put region %d first", got[0])
+	}
+}
+
 func TestAMuchChosenPassageDoesNotTakeOver(t *testing.T) {
 	p := library(t, 200)
 	// 300 reviews chose region 0, and between them they use a word of every other subject.
