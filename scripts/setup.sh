@@ -28,7 +28,10 @@ installed() {
     go) have go && go -C "$root" list -m >/dev/null 2>&1 ;;
     cc) have "${CC:-cc}" || have gcc || have clang ;;
     chromium) have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ] ;;
-    golangci-lint) golangci-lint version 2>/dev/null | grep -qF " $golangci_version " ;;
+    golangci-lint) # conda-forge's build calls its version "devel"
+      compgen -G "$tools/golangci-lint/conda-meta/golangci-lint-$golangci_version-*" >/dev/null ||
+        golangci-lint version 2>/dev/null | grep -qF " $golangci_version "
+      ;;
     shellcheck) have shellcheck ;;
     python) python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
     node) have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' ;;
